@@ -1,0 +1,29 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+# `make demo TRACE=FILE` runs the same job on a measured trace.
+PROBLEM := $(if $(TRACE),ChannelTrace-v0 --set "trace=$$TRACE",RestlessChannels-v0)
+OUT := runs/demo$(if $(TRACE),-trace)
+
+.PHONY: demo test lint benchmark
+
+demo: $(INSTALLED)
+	$(BIN)/bandit-envs train $(PROBLEM) --out $(OUT)/ppo
+	$(BIN)/bandit-envs compare $(PROBLEM) --agent $(OUT)/ppo --html $(OUT)/report.html --csv $(OUT)/report.csv
+
+test: $(INSTALLED)
+	$(BIN)/pytest -q -n 2
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+benchmark: $(INSTALLED)
+	$(BIN)/python benchmarks/speed.py
+
+$(INSTALLED): pyproject.toml constraints.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[rl,dev]"
+	touch $@

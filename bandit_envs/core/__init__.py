@@ -1,0 +1,1 @@
+"""What every problem shares: state, randomness, actions, observations and checks."""

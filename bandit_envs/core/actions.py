@@ -1,0 +1,142 @@
+"""The kinds of action, and the way between each and the arms that kernels take.
+
+Kernels take `arms`: (plays, episodes), in the order in which the agent ranked them.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from gymnasium.spaces import Box, Discrete, Space
+
+from bandit_envs.core import checks
+from bandit_envs.core.arrays import Floats, Ints
+from bandit_envs.core.jit import kernel
+from bandit_envs.core.selection import best_arms
+from bandit_envs.core.spaces import DistinctArms, repeats
+from bandit_envs.core.state import Batch
+
+
+@dataclass(frozen=True)
+class Actions(ABC):
+    n_arms: int
+    n_plays: int
+
+    @abstractmethod
+    def space(self) -> Space[Any]:
+        """A new space of one episode's actions."""
+
+    @abstractmethod
+    def to_arms(self, action: Any, batch: Batch, lead: tuple[int, ...]) -> Ints:
+        """Check the actions of a batch. `lead` is `(episodes,)`, or `()` for a lone action."""
+
+    @abstractmethod
+    def from_arms(self, arms: Ints) -> np.ndarray:
+        """The actions that play `arms`, a row for each episode."""
+
+    def _numbers(self, action: Any, shape: tuple[int, ...], width: int) -> Ints:
+        array = _array(action, shape, "iu", "whole arm numbers")
+        arms = np.array(array.reshape(-1, width).T, np.int64, order="C")
+        if not _within(arms, 0, self.n_arms - 1):
+            valid = (array >= 0) & (array < self.n_arms)
+            checks.require("action", array, valid, f"an arm from 0 to {self.n_arms - 1}")
+        return arms
+
+
+class OneArm(Actions):
+    def space(self) -> Space[Any]:
+        return Discrete(self.n_arms)
+
+    def to_arms(self, action: Any, batch: Batch, lead: tuple[int, ...]) -> Ints:
+        if not lead and type(action) in (int, np.int64) and 0 <= action < self.n_arms:
+            arms = np.empty((1, 1), np.int64)
+            arms[0, 0] = action
+            return arms
+        return self._numbers(action, lead, 1)
+
+    def from_arms(self, arms: Ints) -> np.ndarray:
+        return np.asarray(arms[0])
+
+
+class ArmList(Actions):
+    def space(self) -> Space[Any]:
+        return DistinctArms([self.n_arms] * self.n_plays)
+
+    def to_arms(self, action: Any, batch: Batch, lead: tuple[int, ...]) -> Ints:
+        arms = self._numbers(action, (*lead, self.n_plays), self.n_plays)
+        if not _distinct(arms, self.n_arms):
+            lists = arms.T.reshape(*lead, self.n_plays)
+            expectation = 'distinct arms (an agent that cannot promise that needs action="scores")'
+            checks.require("action", lists, ~repeats(lists), expectation)
+        return arms
+
+    def from_arms(self, arms: Ints) -> np.ndarray:
+        return arms.T
+
+
+class Scores(Actions):
+    def space(self) -> Space[Any]:
+        return Box(-1.0, 1.0, (self.n_arms,), np.float32)
+
+    def to_arms(self, action: Any, batch: Batch, lead: tuple[int, ...]) -> Ints:
+        array = _array(action, (*lead, self.n_arms), "iuf", "a score for each arm")
+        scores = np.array(array.reshape(-1, self.n_arms).T, np.float64, order="C")
+        if not _within(scores, -1, 1):
+            checks.require("action", array, (array >= -1) & (array <= 1), "a score from -1 to 1")
+        return best_arms(scores, scores, self.n_plays, batch.key, batch.t)
+
+    def from_arms(self, arms: Ints) -> np.ndarray:
+        return _rank_scores(arms, self.n_arms).T
+
+
+def actions_for(n_arms: int, n_plays: Any, action: Any) -> Actions:
+    """The kind of action that the keywords `n_plays` and `action` ask for."""
+    several = {"scores": Scores, "arms": ArmList}
+    checks.choice("action", action, several)
+    n_plays = checks.whole("n_plays", n_plays, 1)
+    if n_plays > n_arms:
+        raise ValueError(f"n_plays is {n_plays}, but there are only {n_arms} arms")
+    return OneArm(n_arms, 1) if n_plays == 1 else several[action](n_arms, n_plays)
+
+
+def _array(action: Any, shape: tuple[int, ...], kinds: str, content: str) -> np.ndarray:
+    try:
+        array = np.asarray(action)
+    except ValueError:
+        raise ValueError(f"action must have shape {shape}, not {checks.show(action)}") from None
+    if array.dtype.kind not in kinds:
+        raise ValueError(f"action must hold {content}, not {checks.show(action)}")
+    if array.shape != shape:
+        raise ValueError(f"action must have shape {shape} and hold {content}, not shape {array.shape}")
+    return array
+
+
+@kernel
+def _within(values: Ints | Floats, low: int, high: int) -> bool:
+    flat, valid = values.ravel(), True
+    for cell in range(len(flat)):
+        valid &= (flat[cell] >= low) & (flat[cell] <= high)
+    return valid
+
+
+@kernel
+def _distinct(arms: Ints, n_arms: int) -> bool:
+    played_in = np.full(n_arms, -1)
+    for row in range(arms.shape[1]):
+        for place in range(len(arms)):
+            if played_in[arms[place, row]] == row:
+                return False
+            played_in[arms[place, row]] = row
+    return True
+
+
+@kernel
+def _rank_scores(arms: Ints, n_arms: int) -> np.ndarray:
+    """Scores that stay apart in float32, which an agent's own indices need not."""
+    n_plays, n_rows = arms.shape
+    scores = np.full((n_arms, n_rows), -1.0, np.float32)
+    for place in range(n_plays):
+        for row in range(n_rows):
+            scores[arms[place, row], row] = 1 - place / n_plays
+    return scores

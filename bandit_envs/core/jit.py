@@ -1,0 +1,43 @@
+"""The one way in which this project compiles a function."""
+
+import functools
+import hashlib
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.extending import is_jitted
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function, **options: Any) -> Function:
+    """Compile `function` on its first call, and keep the machine code on disk."""
+    # numba notices edits to the function's own file only. Its cache files are named after the
+    # function, so a name that depends on what the file imports keeps stale code from running.
+    function.__qualname__ += "_" + _imports_digest(function)
+    return cast(Function, numba.njit(cache=True, error_model="numpy", **options)(function))
+
+
+def summing_kernel(function: Function) -> Function:
+    """A kernel whose sums may be regrouped, so that they run on vector instructions."""
+    return kernel(function, fastmath={"reassoc"})
+
+
+def _imports_digest(function: Callable[..., Any]) -> str:
+    """A digest of the constants, and other files' kernels, that `function` could compile in."""
+    parts = []
+    for name, value in function.__globals__.items():
+        if is_jitted(value) and value.py_func.__module__ != function.__module__:
+            parts.append((value.py_func.__qualname__, _file_digest(inspect.getfile(value.py_func))))
+        elif name.isupper() and isinstance(value, int | float | np.number):
+            parts.append((name, repr(value)))
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:8]
+
+
+@functools.cache
+def _file_digest(path: str) -> str:
+    return hashlib.sha256(Path(path).read_bytes()).hexdigest()

@@ -1,0 +1,82 @@
+"""The K best arms of each episode, in falling order, with ties broken at random."""
+
+import numpy as np
+
+from bandit_envs.core.arrays import Floats, Ints, Keys
+from bandit_envs.core.jit import kernel
+from bandit_envs.core.streams import TIES, bits, stream
+
+_MOST_SWEEPS = 16
+
+
+@kernel
+def best_arms(scores: Floats, second: Floats, count: int, key: Keys, t: Ints) -> Ints:
+    """Rank by `scores`, then by `second`, then by lot: (arms, episodes) -> (count, episodes).
+
+    A sweep serves the whole batch on vector instructions, but finds one arm and settles no tie.
+    A heap takes the episodes that the sweeps leave.
+    """
+    n_rows = len(key)
+    arms = np.empty((count, n_rows), np.int64)
+    swept = count <= min(_MOST_SWEEPS, n_rows)
+    if swept:
+        _sweep(scores, arms)
+    for row in range(n_rows):
+        settled = swept
+        for place in range(count if swept else 0):
+            settled &= arms[place, row] >= 0
+        if not settled:
+            _sort(scores[:, row], second[:, row], stream(key[row], TIES, t[row]), arms[:, row])
+    return arms
+
+
+@kernel
+def _sweep(scores: Floats, arms: Ints) -> None:
+    """Fill each place with the best arm below the place before it, or with -1 at a tie."""
+    n_arms, n_rows = scores.shape
+    top, ceiling = np.empty(n_rows), np.empty(n_rows)
+    for place in range(len(arms)):
+        for row in range(n_rows):
+            ceiling[row] = top[row] if place else np.nan  # nothing is >= NaN, not even infinity
+            top[row] = -np.inf
+            arms[place, row] = -1
+        for arm in range(n_arms):
+            for row in range(n_rows):
+                score = -np.inf if scores[arm, row] >= ceiling[row] else scores[arm, row]
+                best, holder = top[row], arms[place, row]
+                arms[place, row] = arm if score > best else (-1 if score == best else holder)
+                top[row] = score if score > best else best
+
+
+@kernel
+def _sort(scores: Floats, second: Floats, lots: np.uint64, heap: Ints) -> None:
+    """Keep the best arms in a heap with the worst on top, then empty it from the back."""
+
+    def ahead(one: int, other: int) -> bool:
+        if scores[one] != scores[other]:
+            return bool(scores[one] > scores[other])
+        if second[one] != second[other]:
+            return bool(second[one] > second[other])
+        return bool(bits(lots, one) > bits(lots, other))
+
+    def sink(arm: int, place: int, size: int) -> None:
+        while 2 * place + 1 < size:
+            child = 2 * place + 1
+            if child + 1 < size and ahead(heap[child], heap[child + 1]):
+                child += 1
+            if not ahead(arm, heap[child]):
+                break
+            heap[place] = heap[child]
+            place = child
+        heap[place] = arm
+
+    count = len(heap)
+    for arm in range(count - 1, -1, -1):
+        sink(arm, arm, count)
+    for arm in range(count, len(scores)):
+        if ahead(arm, heap[0]):
+            sink(arm, 0, count)
+    for size in range(count - 1, 0, -1):
+        worst = heap[0]
+        sink(heap[size], 0, size)
+        heap[size] = worst

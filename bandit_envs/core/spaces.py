@@ -1,0 +1,35 @@
+"""The action space of K distinct arms."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium.spaces import MultiDiscrete
+from gymnasium.vector.utils import batch_space
+
+from bandit_envs.core.arrays import Flags, Ints
+
+
+def repeats(arms: Ints) -> Flags:
+    """Whether each list along the last axis names an arm twice."""
+    ordered = np.sort(arms)
+    return np.asarray((ordered[..., 1:] == ordered[..., :-1]).any(axis=-1))
+
+
+class DistinctArms(MultiDiscrete):
+    """A `MultiDiscrete` whose entries along the last axis all differ."""
+
+    def sample(self, mask: Any = None, probability: Any = None) -> Ints:
+        if mask is not None or probability is not None:
+            raise ValueError("distinct arms are sampled evenly, with no mask or probability")
+        lots = self.np_random.random((*self.shape[:-1], self.nvec.flat[0]))
+        return lots.argsort()[..., : self.shape[-1]].copy()
+
+    def contains(self, x: Any) -> bool:
+        return super().contains(x) and not repeats(x).any()
+
+
+@batch_space.register(DistinctArms)
+def _batch(space: DistinctArms, n: int = 1) -> DistinctArms:
+    seed = np.random.default_rng()
+    seed.bit_generator.state = space.np_random.bit_generator.state
+    return DistinctArms(np.broadcast_to(space.nvec, (n, *space.shape)), seed=seed)

@@ -1,0 +1,48 @@
+"""The state of a batch of episodes."""
+
+from typing import Self
+
+import numpy as np
+
+from bandit_envs.core.arrays import Flags, Ints, Keys
+from bandit_envs.core.jit import kernel
+
+RUNNING, TERMINATED, TRUNCATED = range(3)
+
+
+class Batch:
+    """Arrays whose last axis runs over episodes, so that a loop over the batch vectorises.
+
+    Subclasses add arrays and nothing else. None is a view of another, so a copy is a snapshot.
+    """
+
+    def __init__(self, key: Keys) -> None:
+        self.key = key
+        self.t = np.zeros(len(key), np.int64)
+
+    def replace(self, rows: Ints | Flags, fresh: Self) -> None:
+        """Put the episodes of `fresh` in the place of `rows`."""
+        for name, array in vars(self).items():
+            array[..., rows] = getattr(fresh, name)
+
+
+class State(Batch):
+    """What every problem keeps for its episodes."""
+
+    def __init__(self, key: Keys, observation_size: int) -> None:
+        super().__init__(key)
+        self.observation = np.zeros((observation_size, len(key)), np.float32)
+        self.reward = np.zeros(len(key))
+        self.status = np.zeros(len(key), np.int8)
+
+
+@kernel
+def tick(t: Ints, status: np.ndarray, horizon: int) -> int:
+    """Count a step, truncate what still runs at the horizon, and say how many episodes ended."""
+    ended = 0
+    for row in range(len(t)):
+        t[row] += 1
+        out_of_time = (t[row] >= horizon) & (status[row] == RUNNING)
+        status[row] = TRUNCATED if out_of_time else status[row]
+        ended += status[row] != RUNNING
+    return ended

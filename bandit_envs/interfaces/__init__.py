@@ -1,0 +1,1 @@
+"""The faces that users step: each is written once, for all problems."""

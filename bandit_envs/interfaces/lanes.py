@@ -1,0 +1,82 @@
+"""What the faces share: lanes, in each of which training episodes follow one another."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium import logger
+from gymnasium.error import ResetNeeded
+
+from bandit_envs.core import checks
+from bandit_envs.core.arrays import Ints
+from bandit_envs.core.problem import Problem
+from bandit_envs.core.state import State
+from bandit_envs.core.streams import Purpose, episode_keys, root_key
+from bandit_envs.interfaces.rendering import Renderer
+
+MAX_OBSERVED = 2**28
+
+
+class Lanes:
+    """A lane's episodes depend on its seed alone, so all faces give the same ones."""
+
+    def __init__(self, problem: Problem[Any], count: int, render_mode: str | None) -> None:
+        size = problem.description.features.size
+        self.count = checks.whole("the number of envs", count, 1, MAX_OBSERVED // size)
+        self.problem = problem
+        self._renderer = None if render_mode is None else Renderer(problem, render_mode, self.count)
+        self.rows = np.arange(self.count)
+        self._roots = np.zeros(self.count, np.uint64)
+        self._episode = np.zeros(self.count, np.int64)
+        self._state: State | None = None
+
+    @property
+    def started(self) -> bool:
+        return self._state is not None
+
+    @property
+    def state(self) -> State:
+        if self._state is None:
+            raise ResetNeeded("no episode has begun: call reset() first")
+        return self._state
+
+    def seed(self, rows: Ints, seeds: Sequence[int]) -> None:
+        self._roots[rows] = [root_key(seed, "world") for seed in seeds]
+        self._episode[rows] = -1
+
+    def next_episode(self, rows: Ints) -> None:
+        self._episode[rows] += 1
+        self.restart(rows)
+
+    def restart(self, rows: Ints) -> None:
+        """Put some lanes at the start of their present episode."""
+        keys = episode_keys(self._roots[rows], Purpose.TRAIN.value, self._episode[rows])
+        fresh = self.problem.start(keys, Purpose.TRAIN)
+        if len(rows) == self.count:
+            self._state = fresh
+        else:
+            self.state.replace(rows, fresh)
+        if self._renderer:
+            self._renderer.clear(rows)
+
+    def step(self, state: State, arms: Ints) -> int:
+        """Returns the number of episodes that ended."""
+        if self._renderer:
+            self._renderer.record(state, arms)
+        return self.problem.step(state, arms)
+
+    def render(self, row: int) -> Any:
+        if self._renderer is None:
+            logger.warn('there is nothing to render: make the env with render_mode="rgb_array"')
+            return None
+        return self._renderer.render(self.state, row)
+
+    def close(self) -> None:
+        if self._renderer:
+            self._renderer.close()
+
+
+def check_options(options: dict[str, Any] | None, allowed: Sequence[str] = ()) -> None:
+    for name in options or ():
+        if name not in allowed:
+            raise ValueError(f"reset has no option {name!r}; a problem's keywords go to gym.make")

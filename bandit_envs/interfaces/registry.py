@@ -1,0 +1,77 @@
+"""The ids. Registering one imports no problem, so `import bandit_envs` stays quick."""
+
+import pkgutil
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import gymnasium as gym
+
+from bandit_envs.core import checks
+from bandit_envs.core.extras import require_rl
+
+if TYPE_CHECKING:
+    from bandit_envs.core.problem import Problem
+    from bandit_envs.interfaces.sb3 import BanditVecEnv
+
+PROBLEMS: dict[str, str] = {}
+
+
+def register(env_id: str, problem: str) -> None:
+    """Give the `Problem` at `"module:Class"` an id, and with it every face."""
+    PROBLEMS[env_id] = problem
+    gym.register(
+        env_id,
+        entry_point="bandit_envs.interfaces.env:BanditEnv",
+        vector_entry_point="bandit_envs.interfaces.vector:BanditVectorEnv",
+        kwargs={"problem": problem},
+        # These wrappers cost more than a step, so the env does their checks itself.
+        order_enforce=False,
+        disable_env_checker=True,
+    )
+
+
+def locate(env_id: str) -> str:
+    """The `"module:Class"` of an id, which may begin with a module to import, as in Gymnasium."""
+    module, _, name = str(env_id).rpartition(":")
+    if module:
+        pkgutil.resolve_name(module)
+    return PROBLEMS[checks.choice("id", name, PROBLEMS)]
+
+
+def build(problem: "str | Problem[Any]", keywords: Mapping[str, Any]) -> "Problem[Any]":
+    """The problem at `"module:Class"`, made with `keywords`. One already made passes through."""
+    if not isinstance(problem, str):
+        return problem
+    problem_class = pkgutil.resolve_name(problem)
+    checks.keywords(problem_class.__name__, problem_class, keywords)
+    built: Problem[Any] = problem_class(**keywords)
+    return built
+
+
+def make(env_id: str, **keywords: Any) -> gym.Env[Any, Any]:
+    """`gym.make` for this package's ids alone."""
+    locate(env_id)
+    return gym.make(env_id, **keywords)
+
+
+def make_sb3_vec(
+    env_id: str,
+    n_envs: int = 1,
+    seed: int | None = None,
+    render_mode: str | None = None,
+    **keywords: Any,
+) -> "BanditVecEnv":
+    """`n_envs` copies of a problem as one native SB3 `VecEnv`. `keywords` go to the problem."""
+    require_rl("make_sb3_vec")
+    from bandit_envs.interfaces.sb3 import BanditVecEnv
+
+    vec = BanditVecEnv(build(locate(env_id), keywords), n_envs, render_mode)
+    vec.spec = replace(gym.spec(env_id.rpartition(":")[2]), kwargs=keywords)
+    if seed is not None:
+        vec.seed(checks.whole("seed", seed, 0))
+    return vec
+
+
+register("RestlessChannels-v0", "bandit_envs.problems.channels.restless:RestlessChannels")
+register("ChannelTrace-v0", "bandit_envs.problems.channels.trace:ChannelTrace")

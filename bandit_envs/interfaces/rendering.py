@@ -1,0 +1,50 @@
+"""Rendering for all faces: each lane's recent steps, handed to the problem's picture."""
+
+import importlib
+from collections import deque
+from typing import Any
+
+from bandit_envs.core import checks
+from bandit_envs.core.arrays import Ints
+from bandit_envs.core.problem import Problem
+from bandit_envs.core.state import State
+
+METADATA: dict[str, Any] = {"render_modes": ["ansi", "rgb_array", "human"], "render_fps": 15}
+_STEPS_SHOWN = 60
+
+
+class Renderer:
+    def __init__(self, problem: Problem[Any], mode: str, count: int) -> None:
+        self.mode = checks.choice("render_mode", mode, METADATA["render_modes"])
+        self._problem = problem
+        self._recent: list[deque[Any]] = [deque(maxlen=_STEPS_SHOWN) for _ in range(count)]
+        self._canvas: Any = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_canvas": None}
+
+    def clear(self, rows: Ints) -> None:
+        for row in rows:
+            self._recent[row].clear()
+
+    def record(self, state: State, arms: Ints) -> None:
+        for row, recent in enumerate(self._recent):
+            recent.append(self._problem.snapshot(state, arms, row))
+
+    def render(self, state: State, row: int) -> Any:
+        picture, public = importlib.import_module(self._problem.picture), self._problem.description
+        steps, t = list(self._recent[row]), int(state.t[row])
+        if self.mode == "ansi":
+            return picture.as_text(public, steps, t)
+        if self._canvas is None:
+            from bandit_envs.plots.canvas import Canvas
+
+            self._canvas = Canvas(picture.Drawing(public, min(_STEPS_SHOWN, public.horizon)), self.mode == "human")
+        if self.mode == "rgb_array":
+            return self._canvas.pixels(steps, t)
+        return self._canvas.show(steps, t, 1 / METADATA["render_fps"])
+
+    def close(self) -> None:
+        if self._canvas is not None:
+            self._canvas.close()
+            self._canvas = None

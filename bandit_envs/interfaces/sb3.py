@@ -1,0 +1,86 @@
+"""The Stable-Baselines3 `VecEnv` of every problem."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium import Wrapper
+from gymnasium.envs.registration import EnvSpec
+from gymnasium.vector import AutoresetMode
+from stable_baselines3.common.monitor import Monitor
+from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
+
+from bandit_envs.core.arrays import Observations
+from bandit_envs.core.problem import Problem
+from bandit_envs.interfaces.vector import BanditVectorEnv
+
+
+class BanditVecEnv(VecEnv):
+    """The native vector env in SB3's terms. It reports episode statistics as `Monitor` does."""
+
+    spec: EnvSpec | None = None
+
+    def __init__(self, problem: Problem[Any], n_envs: int, render_mode: str | None = None) -> None:
+        self.vector = vector = BanditVectorEnv(problem, n_envs, AutoresetMode.SAME_STEP, render_mode)
+        super().__init__(vector.num_envs, vector.single_observation_space, vector.single_action_space)
+        self.metadata["render_fps"] = vector.metadata["render_fps"]
+        self.problem, self.features = problem, vector.features
+        self._returns = np.zeros(self.num_envs)
+        self._lengths = np.zeros(self.num_envs, np.int64)
+        self._created = time.time()
+
+    def reset(self) -> Observations:
+        options = {name: value for given in self._options for name, value in given.items()}
+        observations, _ = self.vector.reset(seed=self._seeds, options=options)
+        self._reset_seeds()
+        self._reset_options()
+        self._returns[:] = self._lengths[:] = 0
+        return np.ascontiguousarray(observations)
+
+    def step_async(self, actions: np.ndarray) -> None:
+        self._pending = actions
+
+    def step_wait(self) -> VecEnvStepReturn:
+        observations, rewards, terminated, truncated, info = self.vector.step(self._pending)
+        self._returns += rewards
+        self._lengths += 1
+        ended = terminated | truncated
+        infos: list[dict[str, Any]] = [{"TimeLimit.truncated": cut} for cut in truncated.tolist()]
+        for row in np.flatnonzero(ended):
+            infos[row]["terminal_observation"] = info["final_obs"][row]
+            infos[row]["episode"] = {
+                "r": float(self._returns[row]),
+                "l": int(self._lengths[row]),
+                "t": time.time() - self._created,
+            }
+            self._returns[row] = self._lengths[row] = 0
+        return np.ascontiguousarray(observations), rewards.astype(np.float32), ended, infos
+
+    def close(self) -> None:
+        self.vector.close()
+
+    def get_images(self) -> Sequence[np.ndarray | None]:
+        return self.vector.render()
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        single = attr_name in ("observation_space", "action_space")
+        value = getattr(self if single else self.vector, attr_name)
+        return [value for _ in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        raise AttributeError(f"cannot set {attr_name!r}: a problem is fixed by its keywords")
+
+    def env_method(
+        self, method_name: str, *method_args: Any, indices: VecEnvIndices = None, **method_kwargs: Any
+    ) -> list[Any]:
+        if method_name not in ("action_masks", "render"):
+            raise AttributeError(f"env_method offers action_masks and render, not {method_name!r}")
+        results = getattr(self.vector, method_name)(*method_args, **method_kwargs)
+        return [results[row] for row in self._get_indices(indices)]
+
+    def env_is_wrapped(
+        self, wrapper_class: type[Wrapper[Any, Any, Any, Any]], indices: VecEnvIndices = None
+    ) -> list[bool]:
+        # `evaluate_policy` asks about Monitor to learn whether it can trust `info["episode"]`.
+        return [wrapper_class is Monitor for _ in self._get_indices(indices)]

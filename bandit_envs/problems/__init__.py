@@ -1,0 +1,1 @@
+"""The problems: parameters, dynamics, observation and reference, one family to a folder."""

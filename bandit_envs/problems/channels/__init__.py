@@ -1,0 +1,1 @@
+"""Two-state radio channels, of which a few can be sensed in each slot."""

@@ -1,0 +1,131 @@
+"""The Lagrangian upper bound on what any policy earns from channels in T slots."""
+
+import math
+
+import numpy as np
+
+from bandit_envs.core.arrays import Floats, Ints
+from bandit_envs.core.jit import kernel
+from bandit_envs.theory.channel_model import ChannelModel
+from bandit_envs.theory.relaxation import discounted_slots, least_bound
+
+# A plan is "rest so many slots, sense, then go on at best". Its value and its discounted number
+# of plays are linear in the present belief, so a plan is a row of four numbers.
+_VALUE, _VALUE_SLOPE, _PLAYS, _PLAYS_SLOPE = range(4)
+_NEGLIGIBLE_WEIGHT = 1e-30
+
+
+def channel_bound(model: ChannelModel, n_plays: int, horizon: int, discount: float = 1.0) -> float:
+    """The least, over one price for all plays, of the channels' values alone plus the price of K.
+
+    It holds from any initial beliefs and under `changes`.
+    """
+    n_plays, horizon, discount = model.check_objective(n_plays, horizon, discount)
+    if discount < 1:
+        horizon = min(horizon, math.ceil(math.log(_NEGLIGIBLE_WEIGHT, discount)) + 1)
+    budget = n_plays * discounted_slots(horizon, discount)
+    table = np.column_stack([model.bandwidth, model.initial_belief, model.p01.T, model.p11.T])
+    kinds, copies = np.unique(table, axis=0, return_counts=True)
+    starts = model.starts.copy()
+
+    def bound_at(price: float) -> tuple[float, float]:
+        bound, slope = price * budget, budget
+        for kind, count in zip(kinds, copies, strict=True):
+            p01, p11 = kind[2:].reshape(2, -1)
+            value, plays = _alone(kind[0], kind[1], p01, p11, starts, price, horizon, discount)
+            bound, slope = bound + count * value, slope - count * plays
+        return float(bound), float(slope)
+
+    if n_plays == model.n_arms:
+        return bound_at(0.0)[0]
+    return least_bound(bound_at, 0.0, float(model.bandwidth.max()))
+
+
+@kernel
+def _alone(
+    bandwidth: float,
+    belief: float,
+    p01s: Floats,
+    p11s: Floats,
+    starts: Ints,
+    price: float,
+    horizon: int,
+    discount: float,
+) -> tuple[float, float]:
+    """One channel's best value when each play costs `price`, and its discounted plays.
+
+    Backward induction on the whole value function: the upper envelope of the plans, which are
+    kept in order of slope. Few plans are ever on it, so a slot costs little, with no cut-off on
+    the rests. Values are held relative to `level`, which keeps long horizons precise.
+    """
+    plans, spare = np.empty((horizon + 2, 4)), np.empty((horizon + 2, 4))
+    for column in range(4):
+        plans[0, column] = 0.0
+    count, level, regime = 1, 0.0, len(starts) - 1
+    for t in range(horizon - 1, -1, -1):
+        while starts[regime] > t:
+            regime -= 1
+        p01, p11 = p01s[regime], p11s[regime]
+        busy_value, busy_plays = _best(plans, count, p01)
+        idle_value, idle_plays = _best(plans, count, p11)
+        level = discount * (level + busy_value)
+        sensing_slope = bandwidth + discount * (idle_value - busy_value)
+
+        # Resting now follows a plan of the next slot, from the belief one move later.
+        below = 0
+        for old in range(count):
+            plan = old if p11 >= p01 else count - 1 - old
+            slope = discount * plans[plan, _VALUE_SLOPE] * (p11 - p01)
+            new = old + (slope > sensing_slope)
+            below += slope <= sensing_slope
+            value = plans[plan, _VALUE] + plans[plan, _VALUE_SLOPE] * p01
+            spare[new, _VALUE] = discount * (value - busy_value)
+            spare[new, _VALUE_SLOPE] = slope
+            spare[new, _PLAYS] = discount * (plans[plan, _PLAYS] + plans[plan, _PLAYS_SLOPE] * p01)
+            spare[new, _PLAYS_SLOPE] = discount * plans[plan, _PLAYS_SLOPE] * (p11 - p01)
+        spare[below, _VALUE] = -price
+        spare[below, _VALUE_SLOPE] = sensing_slope
+        spare[below, _PLAYS] = 1 + discount * busy_plays
+        spare[below, _PLAYS_SLOPE] = discount * (idle_plays - busy_plays)
+
+        before = regime - (starts[regime] == t)
+        one, other = (p01s[before], p11s[before]) if t else (belief, belief)
+        count = _envelope(spare, count + 1, min(one, other), max(one, other), plans)
+    value, plays = _best(plans, count, belief)
+    return level + value, plays
+
+
+@kernel
+def _best(plans: Floats, count: int, belief: float) -> tuple[float, float]:
+    best, best_value = 0, -np.inf
+    for plan in range(count):
+        value = plans[plan, _VALUE] + plans[plan, _VALUE_SLOPE] * belief
+        if value > best_value:
+            best, best_value = plan, value
+    return best_value, plans[best, _PLAYS] + plans[best, _PLAYS_SLOPE] * belief
+
+
+@kernel
+def _envelope(plans: Floats, count: int, low: float, high: float, kept: Floats) -> int:
+    """Copy to `kept` the plans that are best for some belief from `low` to `high`."""
+    size = 0
+    for plan in range(count):
+        value, slope = plans[plan, _VALUE], plans[plan, _VALUE_SLOPE]
+        useful = True
+        while size:
+            # The new plan is steeper than the last one kept, and ahead of it by lead + rise * belief.
+            lead, rise = value - kept[size - 1, _VALUE], slope - kept[size - 1, _VALUE_SLOPE]
+            useful = lead + rise * high > 0
+            covers = lead + rise * low >= 0
+            if size > 1 and not covers:
+                its_lead = kept[size - 1, _VALUE] - kept[size - 2, _VALUE]
+                its_rise = kept[size - 1, _VALUE_SLOPE] - kept[size - 2, _VALUE_SLOPE]
+                covers = lead * its_rise >= its_lead * rise
+            if not (useful and covers):
+                break
+            size -= 1
+        if useful:
+            for column in range(4):
+                kept[size, column] = plans[plan, column]
+            size += 1
+    return size
