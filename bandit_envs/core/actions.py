@@ -3,6 +3,7 @@
 Kernels take `arms`: (plays, episodes), in the order in which the agent ranked them.
 """
 
+import functools
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any
@@ -12,10 +13,12 @@ from gymnasium.spaces import Box, Discrete, Space
 
 from bandit_envs.core import checks
 from bandit_envs.core.arrays import Floats, Ints
-from bandit_envs.core.jit import kernel
+from bandit_envs.core.jit import kernel, lean_kernel
 from bandit_envs.core.selection import best_arms
 from bandit_envs.core.spaces import DistinctArms, repeats
 from bandit_envs.core.state import Batch
+
+_PLAIN_INTEGERS = (int, np.int64)
 
 
 @dataclass(frozen=True)
@@ -49,10 +52,8 @@ class OneArm(Actions):
         return Discrete(self.n_arms)
 
     def to_arms(self, action: Any, batch: Batch, lead: tuple[int, ...]) -> Ints:
-        if not lead and type(action) in (int, np.int64) and 0 <= action < self.n_arms:
-            arms = np.empty((1, 1), np.int64)
-            arms[0, 0] = action
-            return arms
+        if not lead and type(action) in _PLAIN_INTEGERS and 0 <= (arm := int(action)) < self.n_arms:
+            return _lone_arm(arm)
         return self._numbers(action, lead, 1)
 
     def from_arms(self, arms: Ints) -> np.ndarray:
@@ -100,6 +101,11 @@ def actions_for(n_arms: int, n_plays: Any, action: Any) -> Actions:
     return OneArm(n_arms, 1) if n_plays == 1 else several[action](n_arms, n_plays)
 
 
+@functools.lru_cache(maxsize=1024)
+def _lone_arm(arm: int) -> Ints:
+    return np.full((1, 1), arm, np.int64)
+
+
 def _array(action: Any, shape: tuple[int, ...], kinds: str, content: str) -> np.ndarray:
     try:
         array = np.asarray(action)
@@ -112,9 +118,9 @@ def _array(action: Any, shape: tuple[int, ...], kinds: str, content: str) -> np.
     return array
 
 
-@kernel
+@lean_kernel
 def _within(values: Ints | Floats, low: int, high: int) -> bool:
-    flat, valid = values.ravel(), True
+    flat, valid = values.flat, True
     for cell in range(len(flat)):
         valid &= (flat[cell] >= low) & (flat[cell] <= high)
     return valid

@@ -44,6 +44,9 @@ class Features:
     def __iter__(self) -> Iterator[str]:
         return iter(self._slices)
 
+    def __contains__(self, name: object) -> bool:
+        return name in self._slices
+
     def __len__(self) -> int:
         return len(self._slices)
 

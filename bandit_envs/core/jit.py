@@ -9,9 +9,12 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.extending import is_jitted
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# The last two are numba's defaults. Left unset, a kernel would inherit them from its first caller.
+_OPTIONS = {"cache": True, "error_model": "numpy", "fastmath": False, "_nrt": True}
 
 
 def kernel(function: Function, **options: Any) -> Function:
@@ -19,7 +22,12 @@ def kernel(function: Function, **options: Any) -> Function:
     # numba notices edits to the function's own file only. Its cache files are named after the
     # function, so a name that depends on what the file imports keeps stale code from running.
     function.__qualname__ += "_" + _imports_digest(function)
-    return cast(Function, numba.njit(cache=True, error_model="numpy", **options)(function))
+    return cast(Function, numba.njit(**(_OPTIONS | options))(function))
+
+
+def lean_kernel(function: Function) -> Function:
+    """A kernel that makes no array. Without reference counts, a call costs less than half."""
+    return kernel(function, _nrt=False)
 
 
 def summing_kernel(function: Function) -> Function:
@@ -27,11 +35,18 @@ def summing_kernel(function: Function) -> Function:
     return kernel(function, fastmath={"reassoc"})
 
 
+def formula(function: Function) -> Function:
+    """Arithmetic that Python runs as it stands, on arrays too, and that kernels may also call."""
+    register_jitable(error_model="numpy", fastmath=False)(function)
+    function.py_func = function  # type: ignore[attr-defined]
+    return function
+
+
 def _imports_digest(function: Callable[..., Any]) -> str:
     """A digest of the constants, and other files' kernels, that `function` could compile in."""
     parts = []
     for name, value in function.__globals__.items():
-        if is_jitted(value) and value.py_func.__module__ != function.__module__:
+        if callable(value) and hasattr(value, "py_func") and value.py_func.__module__ != function.__module__:
             parts.append((value.py_func.__qualname__, _file_digest(inspect.getfile(value.py_func))))
         elif name.isupper() and isinstance(value, int | float | np.number):
             parts.append((name, repr(value)))

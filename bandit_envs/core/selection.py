@@ -3,7 +3,7 @@
 import numpy as np
 
 from bandit_envs.core.arrays import Floats, Ints, Keys
-from bandit_envs.core.jit import kernel
+from bandit_envs.core.jit import kernel, lean_kernel
 from bandit_envs.core.streams import TIES, bits, stream
 
 _MOST_SWEEPS = 16
@@ -48,7 +48,7 @@ def _sweep(scores: Floats, arms: Ints) -> None:
                 top[row] = score if score > best else best
 
 
-@kernel
+@lean_kernel
 def _sort(scores: Floats, second: Floats, lots: np.uint64, heap: Ints) -> None:
     """Keep the best arms in a heap with the worst on top, then empty it from the back."""
 

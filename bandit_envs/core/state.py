@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 
 from bandit_envs.core.arrays import Flags, Ints, Keys
-from bandit_envs.core.jit import kernel
+from bandit_envs.core.jit import lean_kernel
 
 RUNNING, TERMINATED, TRUNCATED = range(3)
 
@@ -34,9 +34,11 @@ class State(Batch):
         self.observation = np.zeros((observation_size, len(key)), np.float32)
         self.reward = np.zeros(len(key))
         self.status = np.zeros(len(key), np.int8)
+        self.source = np.zeros(len(key), np.uint64)
+        """Room for a kernel to keep each episode's random stream during a step."""
 
 
-@kernel
+@lean_kernel
 def tick(t: Ints, status: np.ndarray, horizon: int) -> int:
     """Count a step, truncate what still runs at the horizon, and say how many episodes ended."""
     ended = 0

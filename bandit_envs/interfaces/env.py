@@ -46,7 +46,7 @@ class BanditEnv(gym.Env[Observations, Any]):
         self._running = lanes.state
         if self.render_mode == "human":
             self.render()
-        return self._running.observation.flatten(), {}
+        return self._running.observation.ravel().copy(), {}
 
     def step(self, action: Any) -> tuple[Observations, float, bool, bool, dict[str, Any]]:
         state = self._running
@@ -60,7 +60,7 @@ class BanditEnv(gym.Env[Observations, Any]):
             terminated, truncated = status == TERMINATED, status == TRUNCATED
         if self.render_mode == "human":
             self.render()
-        return state.observation.flatten(), state.reward.item(), terminated, truncated, {}
+        return state.observation.ravel().copy(), state.reward.item(), terminated, truncated, {}
 
     def action_masks(self) -> Flags:
         return self.problem.action_masks(self._lanes.state)[:, 0]

@@ -37,12 +37,12 @@ class Renderer:
         if self.mode == "ansi":
             return picture.as_text(public, steps, t)
         if self._canvas is None:
-            from bandit_envs.plots.canvas import Canvas
+            from bandit_envs.plots.canvas import Pixels, Window
 
-            self._canvas = Canvas(picture.Drawing(public, min(_STEPS_SHOWN, public.horizon)), self.mode == "human")
-        if self.mode == "rgb_array":
-            return self._canvas.pixels(steps, t)
-        return self._canvas.show(steps, t, 1 / METADATA["render_fps"])
+            drawing = picture.Drawing(public, min(_STEPS_SHOWN, public.horizon))
+            pause = 1 / METADATA["render_fps"]
+            self._canvas = Window(drawing, pause) if self.mode == "human" else Pixels(drawing)
+        return self._canvas.render(steps, t)
 
     def close(self) -> None:
         if self._canvas is not None:

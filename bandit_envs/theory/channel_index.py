@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from bandit_envs.core import checks
 from bandit_envs.core.arrays import Floats
 from bandit_envs.core.jit import kernel
-from bandit_envs.theory.channel_model import next_belief
+from bandit_envs.theory.channel_model import next_belief, stationary_belief
 
 
 def channel_whittle_index(
@@ -51,7 +51,7 @@ def index_of_belief(belief: float, p01: float, p11: float, discount: float) -> f
 def _sticky_index(belief: float, p01: float, p11: float, discount: float) -> float:
     """p01 < belief < p11."""
     moving = p01 + (1 - p11)
-    stationary = p01 / moving if p01 > 0 else 0.0
+    stationary = stationary_belief(p01, p11) if p01 > 0 else 0.0
     if belief >= stationary:
         return belief / (1 - discount * p11 + discount * belief)
     # After a busy slot, the belief takes `rests` slots to pass the present one, reaching `passed`.

@@ -6,7 +6,7 @@ import numpy as np
 
 from bandit_envs.core.arrays import Floats
 from bandit_envs.theory.channel_index import channel_whittle_index
-from bandit_envs.theory.channel_model import ChannelModel
+from bandit_envs.theory.channel_model import ChannelModel, stationary_belief
 
 _FORGOTTEN = 1e-12
 MAX_MEMORY_SLOTS = 3_000_000
@@ -66,7 +66,7 @@ def _orbits(beliefs: Floats, p01: float, p11: float, discount: float) -> Floats:
             f"a channel with p01 = {p01} and p11 = {p11} remembers for {length:,} slots; "
             f"the long-run bound's limit is {MAX_MEMORY_SLOTS:,}"
         )
-    stationary = p01 / (p01 + (1 - p11))
+    stationary = stationary_belief(p01, p11)
     orbits = stationary + (beliefs[:, None] - stationary) * memory ** np.arange(length)
     orbits[:, 0] = beliefs
     return np.asarray(orbits.clip(0, 1))

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from bandit_envs.core import checks
 from bandit_envs.core.arrays import Flags, Floats, Ints
-from bandit_envs.core.jit import kernel
+from bandit_envs.core.jit import formula
 
 DEFAULT_P01 = (0.02, 0.03, 0.05, 0.08, 0.15, 0.55, 0.70, 0.40)
 DEFAULT_P11 = (0.94, 0.92, 0.88, 0.85, 0.70, 0.55, 0.30, 0.60)
@@ -55,7 +55,8 @@ class ChannelModel:
         self.p01 = by_regime("p01", DEFAULT_P01)
         self.p11 = by_regime("p11", DEFAULT_P11)
         self.bandwidth: Floats = np.resize(given["bandwidth"], self.n_arms)
-        belief = given.get("initial_belief", stationary_belief(self.p01[0], self.p11[0]))
+        with np.errstate(invalid="ignore"):
+            belief = given.get("initial_belief", stationary_belief(self.p01[0], self.p11[0]))
         self.initial_belief: Floats = np.resize(belief, self.n_arms)
         for channel in np.flatnonzero(np.isnan(self.initial_belief)):
             raise ValueError(
@@ -95,19 +96,19 @@ def _read_changes(changes: Any) -> tuple[list[int], dict[str, Any]]:
     return starts, values
 
 
-def stationary_belief(p01: Floats, p11: Floats) -> Floats:
+@formula
+def stationary_belief(p01: Chance, p11: Chance) -> Chance:
     """The long-run chance of idle. It is NaN where p01 = 0 and p11 = 1."""
-    with np.errstate(invalid="ignore"):
-        return p01 / (p01 + (1 - p11))
+    return p01 / (p01 + (1 - p11))
 
 
-@kernel
+@formula
 def next_belief(belief: Chance, p01: Chance, p11: Chance) -> Chance:
     """The chance of idle one slot later. This form gives exactly p01 from 0 and p11 from 1."""
     return belief * p11 + (1 - belief) * p01
 
 
-@kernel
+@formula
 def idle_estimate(to_busy: Chance, to_idle: Chance) -> Chance:
     """The add-one estimate of the chance of moving to idle, which is never 0 or 1."""
     return (to_idle + 1) / (to_busy + to_idle + 2)

@@ -86,11 +86,11 @@ def _sets(n_arms: int, n_plays: int) -> Flags:
 
 def _beliefs(model: ChannelModel, horizon: int) -> list[Floats]:
     """For each slot, the belief of each channel under each code so far: (codes, channels)."""
-    beliefs = [model.initial_belief[None].copy()]
+    beliefs = [model.initial_belief[None]]
     seen = np.repeat([[0.0], [1.0]], model.n_arms, axis=1)
     for regime in np.searchsorted(model.starts, np.arange(horizon - 1), side="right") - 1:
         now = np.concatenate([beliefs[-1], seen])
-        beliefs.append(next_belief(now, model.p01[regime].copy(), model.p11[regime].copy()))
+        beliefs.append(next_belief(now, model.p01[regime], model.p11[regime]))
     return beliefs
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from bandit_envs.core.arrays import Flags, Floats, Ints, Keys, Observations
 from bandit_envs.core.features import Feature, Features
-from bandit_envs.core.jit import kernel
+from bandit_envs.core.jit import lean_kernel
 from bandit_envs.problems.channels.sensing import LAST_SLOT_FEATURES, MODEL_FEATURES, ChannelState
 from bandit_envs.theory.channel_model import ChannelModel, idle_estimate
 
@@ -48,7 +48,7 @@ def _log_scale(horizon: int) -> Observations:
     return np.asarray(logs / logs[-1], np.float32)
 
 
-@kernel
+@lean_kernel
 def _learn(
     arms: Ints,
     idle: Flags,
@@ -78,7 +78,7 @@ def _learn(
                 shown[_P01, arm, row], shown[_P11, arm, row] = p01[arm, row], p11[arm, row]
             shown[_LAST_STATE, arm, row] = 2 * seen - 1
             age[arm, row] = 0
-    ages, log_ages = age.ravel(), shown[_LOG_AGE].ravel()
+    ages, log_ages = age.flat, shown[_LOG_AGE].flat
     for cell in range(len(ages)):
         ages[cell] += 1
         log_ages[cell] = log_scale[np.uint32(ages[cell])]

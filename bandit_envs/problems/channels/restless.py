@@ -10,7 +10,7 @@ from bandit_envs.core import checks
 from bandit_envs.core.actions import actions_for
 from bandit_envs.core.arrays import Flags, Floats, Ints, Keys
 from bandit_envs.core.features import Features
-from bandit_envs.core.jit import kernel
+from bandit_envs.core.jit import lean_kernel
 from bandit_envs.core.problem import Description, Reference
 from bandit_envs.core.streams import MOVE, SHUFFLE, START, Purpose, stream, uniform, uniforms
 from bandit_envs.problems.channels.hidden import HIDDEN_FEATURES, HiddenState
@@ -137,7 +137,7 @@ class RestlessChannels(Channels[ChannelState]):
         else:
             p01, p11, order = state.p01, state.p11, None
         state.sense(arms)
-        _move(state.key, state.t, p01, p11, state.idle)
+        _move(state.key, state.t, state.source, p01, p11, state.idle)
         model = self._model
         if self._changing and _change(model.starts, model.p01, model.p11, order, state.t, p01, p11):
             state.show_model(self.description.features)
@@ -151,20 +151,19 @@ class RestlessChannels(Channels[ChannelState]):
         return Reference(value, "optimum" if self._known else "upper bound")
 
 
-@kernel
-def _move(key: Keys, t: Ints, p01: Floats, p11: Floats, idle: Flags) -> None:
+@lean_kernel
+def _move(key: Keys, t: Ints, source: Keys, p01: Floats, p11: Floats, idle: Flags) -> None:
     """The draws ignore the action, so every agent meets the same channels."""
-    sources = np.empty_like(key)
     for row in range(len(key)):
-        sources[row] = stream(key[row], MOVE, t[row])
+        source[row] = stream(key[row], MOVE, t[row])
     for arm in range(len(idle)):
         for row in range(len(key)):
             from_busy, from_idle = p01[arm, row], p11[arm, row]
             chance = from_idle if idle[arm, row] else from_busy
-            idle[arm, row] = uniform(sources[row], arm) < chance
+            idle[arm, row] = uniform(source[row], arm) < chance
 
 
-@kernel
+@lean_kernel
 def _change(
     starts: Ints, p01s: Floats, p11s: Floats, order: Ints | None, t: Ints, p01: Floats, p11: Floats
 ) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 
 from bandit_envs.core.arrays import Flags, Floats, Ints, Keys, Observations
 from bandit_envs.core.features import Feature, Features
-from bandit_envs.core.jit import kernel
+from bandit_envs.core.jit import lean_kernel
 from bandit_envs.core.problem import Problem
 from bandit_envs.core.state import State
 from bandit_envs.theory.channel_model import ChannelModel, next_belief
@@ -67,7 +67,7 @@ class Channels(Problem[OwnState]):
         return Slot(state.idle[:, row].copy(), arms[:, row].copy())
 
 
-@kernel
+@lean_kernel
 def _sense(
     arms: Ints,
     idle: Flags,
@@ -80,7 +80,7 @@ def _sense(
 ) -> None:
     n_arms, n_rows = idle.shape
     played, seen_idle = observation[-2 * n_arms : -n_arms], observation[-n_arms:]
-    last_slot = observation[-2 * n_arms :].ravel()
+    last_slot = observation[-2 * n_arms :].flat
     for cell in range(len(last_slot)):
         last_slot[cell] = 0
     for row in range(n_rows):
@@ -92,6 +92,6 @@ def _sense(
             seen_idle[arm, row] = belief[arm, row] = seen
             earned += seen * bandwidth[arm, row]
         reward[row] = earned
-    beliefs, p01s, p11s, shown = belief.ravel(), p01.ravel(), p11.ravel(), observation.ravel()
+    beliefs, p01s, p11s, shown = belief.flat, p01.flat, p11.flat, observation.flat
     for cell in range(len(beliefs)):
         shown[cell] = beliefs[cell] = next_belief(beliefs[cell], p01s[cell], p11s[cell])

@@ -10,7 +10,7 @@ from bandit_envs.core import checks
 from bandit_envs.core.actions import actions_for
 from bandit_envs.core.arrays import Flags, Ints, Keys
 from bandit_envs.core.features import Features
-from bandit_envs.core.jit import kernel
+from bandit_envs.core.jit import lean_kernel
 from bandit_envs.core.problem import Description, Reference
 from bandit_envs.core.streams import START, Purpose, uniforms
 from bandit_envs.problems.channels.sensing import KNOWN_FEATURES, Channels, KnownState
@@ -171,7 +171,7 @@ def _simulated_trace() -> Flags:
     return trace
 
 
-@kernel
+@lean_kernel
 def _replay(trace: Flags, cursor: Ints, idle: Flags) -> None:
     """Read each episode's next row. What is read past a window's end is never shown."""
     for row in range(len(cursor)):

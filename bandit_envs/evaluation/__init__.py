@@ -1,0 +1,1 @@
+"""Running agents on test episodes, and the statistics of what they earn."""

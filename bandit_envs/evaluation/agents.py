@@ -1,0 +1,107 @@
+"""What the evaluator asks of an agent, and the checks that it is shown what it was built for."""
+
+import contextlib
+import inspect
+import random
+import sys
+from collections.abc import Iterator
+from typing import Any, Protocol
+
+import numpy as np
+
+from bandit_envs.core import checks
+from bandit_envs.core.problem import Description
+from bandit_envs.evaluation.wrappers import FrozenWrappers
+from bandit_envs.interfaces.unwrap import Unwrapped, is_sb3
+
+_SIGNATURE = "predict(observation, state=None, episode_start=None, deterministic=True)"
+
+
+class Policy(Protocol):
+    """Anything with SB3's `predict`. It is given a batch, with a row for each episode.
+
+    Optional: `initial_state(keys)` makes the first `state` from a uint64 key for each episode,
+    and a `predict` that takes `action_masks` is given them.
+    """
+
+    def predict(
+        self, observation: Any, state: Any = None, episode_start: Any = None, deterministic: bool = True
+    ) -> tuple[Any, Any]: ...
+
+
+def takes_masks(agent: Any) -> bool:
+    """Check the agent's `predict`, and say whether it takes `action_masks`."""
+    if isinstance(agent, type) or not callable(getattr(agent, "predict", None)):
+        raise ValueError(f"an agent must be an object with {_SIGNATURE}, not {checks.show(agent)}")
+    signature = inspect.signature(agent.predict)
+    try:
+        signature.bind_partial(None, state=None, episode_start=None, deterministic=True)
+    except TypeError:
+        raise ValueError(f"the agent has predict{signature}, but needs {_SIGNATURE}") from None
+    return "action_masks" in signature.parameters
+
+
+def wrappers_for(agent: Any, env: Unwrapped) -> FrozenWrappers:
+    """None for an agent built from a description; else the env's, with the model's statistics."""
+    public = env.problem.description
+    built_for = getattr(agent, "description", None)
+    if isinstance(built_for, Description):
+        if (built_for.features, built_for.actions) != (public.features, public.actions):
+            raise ValueError(f"the agent was made for {_summary(built_for)}, not {_summary(public)}")
+        return FrozenWrappers((), env.problem)
+
+    wrappers = env.wrappers
+    if not is_sb3_model(agent):
+        return FrozenWrappers(wrappers, env.problem)
+    if not any(is_sb3(wrapper, "VecNormalize") for wrapper in wrappers):
+        if own := agent.get_vec_normalize_env():
+            wrappers = (*wrappers, own)
+        elif saw_normalised_observations(agent):
+            raise ValueError(
+                "the model was trained on normalised observations, but its statistics are missing: "
+                "pass the env inside VecNormalize.load(statistics_file, vec_env)"
+            )
+    frozen = FrozenWrappers(wrappers, env.problem)
+    for kind in "observation_space", "action_space":
+        if getattr(agent, kind) != getattr(frozen, kind):
+            raise ValueError(
+                f"the model's {kind} is {_brief(getattr(agent, kind))}, but the env's is "
+                f"{_brief(getattr(frozen, kind))}: pass the env with the keywords and wrappers "
+                "that the model was trained with"
+            )
+    return frozen
+
+
+def is_sb3_model(agent: Any) -> bool:
+    return hasattr(agent, "get_vec_normalize_env")
+
+
+def saw_normalised_observations(model: Any) -> bool:
+    """An SB3 model keeps its last observation, which `VecNormalize` moves out of the env's space."""
+    last, space = model._last_obs, model.observation_space
+    return isinstance(last, np.ndarray) and bool(((last < space.low) | (last > space.high)).any())
+
+
+@contextlib.contextmanager
+def seeded_globals(seed: int) -> Iterator[None]:
+    """Seed the generators that agents such as SB3's draw from, and leave them as they were."""
+    with contextlib.ExitStack() as restore:
+        restore.callback(random.setstate, random.getstate())
+        restore.callback(np.random.set_state, np.random.get_state())
+        random.seed(seed)
+        np.random.seed(divmod(seed, 2**32))
+        if torch := sys.modules.get("torch"):
+            restore.enter_context(torch.random.fork_rng(devices=[]))
+            torch.default_generator.manual_seed(seed)
+        yield
+
+
+def _summary(public: Description) -> str:
+    return (
+        f"{public.n_plays} of {public.n_arms} arms with {len(public.features)} features "
+        f"and {type(public.actions.space()).__name__} actions"
+    )
+
+
+def _brief(space: Any) -> str:
+    return " ".join(str(space).split())[:80]

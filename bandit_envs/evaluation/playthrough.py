@@ -1,0 +1,66 @@
+"""A block of episodes, each played once to its end, with the returns counted."""
+
+from typing import Any
+
+import numpy as np
+
+from bandit_envs.core.arrays import Flags, Floats, Ints, Keys, Observations
+from bandit_envs.core.jit import lean_kernel
+from bandit_envs.core.problem import Problem
+from bandit_envs.core.streams import Purpose
+from bandit_envs.evaluation.result import Block, curve_steps
+
+
+class Playthrough:
+    """The raw problem. An episode that ends before the others is replayed without being counted."""
+
+    def __init__(self, problem: Problem[Any], keys: Keys, purpose: Purpose) -> None:
+        self.problem, self._purpose = problem, purpose
+        self.state = problem.start(keys, purpose)
+        self.finished = False
+        self.episode_start: Flags = np.ones(len(keys), bool)
+        self._none_start = np.zeros(len(keys), bool)
+        self._live = np.ones(len(keys), bool)
+        self._returns = np.zeros(len(keys))
+        self._steps, self._point = 0, 0
+        self._points = curve_steps(problem.description.horizon).tolist()
+        self.block = Block(np.empty((len(self._points), len(keys))), np.zeros(len(keys), np.int64))
+
+    def observe(self) -> Observations:
+        observations: Observations = self.state.observation.copy().T
+        return observations
+
+    def action_masks(self) -> Flags:
+        return self.problem.action_masks(self.state).T
+
+    def step(self, actions: Any) -> None:
+        lead = self._live.shape
+        self.play(self.problem.description.actions.to_arms(actions, self.state, lead))
+
+    def play(self, arms: Ints) -> None:
+        state = self.state
+        ended = self.problem.step(state, arms)
+        _earn(self._returns, self.problem.description.discount**self._steps, state.reward, self._live)
+        self._steps += 1
+        self.episode_start = self._none_start
+        if self._steps == self._points[self._point]:
+            self.block.so_far[self._point] = self._returns
+            self._point += 1
+        if ended:
+            self._end(state.status != 0)
+
+    def _end(self, ended: Flags) -> None:
+        self.block.lengths[ended & self._live] = self._steps
+        self._live &= ~ended
+        if self._live.any():
+            self.state.replace(ended, self.problem.start(self.state.key[ended], self._purpose))
+            self.episode_start = ended
+        else:
+            self.block.so_far[self._point :] = self._returns
+            self.finished = True
+
+
+@lean_kernel
+def _earn(returns: Floats, weight: float, reward: Floats, live: Flags) -> None:
+    for row in range(len(returns)):
+        returns[row] += weight * reward[row] if live[row] else 0.0

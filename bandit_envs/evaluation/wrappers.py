@@ -1,0 +1,141 @@
+"""Frozen copies of a user's wrappers, for the user's agents to play through."""
+
+import copy
+import itertools
+import sys
+from typing import Any, Protocol
+
+import gymnasium as gym
+import numpy as np
+from gymnasium import wrappers as single
+from gymnasium.wrappers import vector
+
+from bandit_envs.core.problem import Problem
+from bandit_envs.interfaces.env import BanditEnv
+from bandit_envs.interfaces.unwrap import is_sb3
+
+# These change nothing that an agent sees or does, and some would write to the user's files.
+_ONLOOKERS = (
+    single.TimeLimit,  # `unwrap` has refused one that cuts episodes short
+    single.Autoreset,
+    single.OrderEnforcing,
+    single.PassiveEnvChecker,
+    single.RecordEpisodeStatistics,
+    single.RecordVideo,
+    single.RenderCollection,
+    single.HumanRendering,
+    single.NormalizeReward,
+    single.TransformReward,
+    vector.RecordEpisodeStatistics,
+    vector.RecordVideo,
+    vector.HumanRendering,
+    vector.DictInfoToList,
+    vector.NormalizeReward,
+    vector.TransformReward,
+)
+
+
+class FrozenWrappers:
+    """The wrappers that matter to an agent, cut loose from the user's env.
+
+    Wrappers of one env are copied for each episode. Wrappers of a batch become filters of a
+    block's observations, since they are built for the number of envs that the user trained with.
+    """
+
+    def __init__(self, wrappers: tuple[Any, ...], problem: Problem[Any]) -> None:
+        self._raw = BanditEnv(problem)
+        self._chain: gym.Env[Any, Any] = self._raw
+        self.filters: list[Filter] = []
+        for wrapper in itertools.filterfalse(_only_looks_on, wrappers):
+            if isinstance(wrapper, gym.Wrapper):
+                self._chain = _frozen_copy(wrapper, self._chain)
+            else:
+                self.filters.append(_as_filter(wrapper))
+        self.action_space = self._chain.action_space
+        self.observation_space = (self.filters[-1] if self.filters else self._chain).observation_space
+
+    @property
+    def wraps_each_env(self) -> bool:
+        return self._chain is not self._raw
+
+    def around(self, env: BanditEnv) -> gym.Env[Any, Any]:
+        return copy.deepcopy(self._chain, {id(self._raw): env})
+
+
+class Filter(Protocol):
+    observation_space: Any
+
+    def __call__(self, observations: Any, first: bool) -> Any:
+        """What the wrapper makes of a block's observations; `first` says that it has just begun."""
+
+
+class _Normalize:
+    """SB3's `VecNormalize`."""
+
+    def __init__(self, wrapper: Any) -> None:
+        self._frozen = copy.deepcopy(wrapper)
+        self.observation_space = wrapper.observation_space
+
+    def __call__(self, observations: Any, first: bool) -> Any:
+        return self._frozen.normalize_obs(observations)
+
+
+class _Standardize:
+    """Gymnasium's vector `NormalizeObservation`."""
+
+    def __init__(self, wrapper: Any) -> None:
+        self._frozen = _frozen_copy(wrapper, None)
+        self.observation_space = wrapper.single_observation_space
+
+    def __call__(self, observations: Any, first: bool) -> Any:
+        return self._frozen.observations(observations)
+
+
+class _Stack:
+    """SB3's `VecFrameStack`."""
+
+    def __init__(self, wrapper: Any) -> None:
+        self._like = copy.deepcopy(wrapper.stacked_obs)
+        self.observation_space = wrapper.observation_space
+
+    def __call__(self, observations: Any, first: bool) -> Any:
+        like, rows = self._like, len(observations)
+        if first:
+            order = "first" if like.channels_first else "last"
+            self._stack = type(like)(rows, like.n_stack, like.observation_space, order)
+            return self._stack.reset(observations).copy()
+        return self._stack.update(observations, np.zeros(rows, bool), [])[0].copy()
+
+
+def _only_looks_on(wrapper: Any) -> bool:
+    monitor = sys.modules.get("stable_baselines3.common.monitor")
+    return (
+        isinstance(wrapper, _ONLOOKERS)
+        or (monitor is not None and isinstance(wrapper, monitor.Monitor))
+        or is_sb3(wrapper, "VecMonitor", "VecVideoRecorder", "VecCheckNan")
+        or (is_sb3(wrapper, "VecNormalize") and not wrapper.norm_obs)
+    )
+
+
+def _frozen_copy(wrapper: Any, inner: Any) -> Any:
+    substitutes = {id(wrapper.unwrapped): inner and inner.unwrapped, id(wrapper.env): inner}
+    try:
+        frozen = copy.deepcopy(wrapper, substitutes)
+    except TypeError as error:
+        raise ValueError(f"the wrapper {type(wrapper).__name__} cannot be copied: {error}") from None
+    if hasattr(frozen, "update_running_mean"):
+        frozen.update_running_mean = False
+    return frozen
+
+
+def _as_filter(wrapper: Any) -> Filter:
+    if is_sb3(wrapper, "VecNormalize"):
+        return _Normalize(wrapper)
+    if is_sb3(wrapper, "VecFrameStack"):
+        return _Stack(wrapper)
+    if isinstance(wrapper, vector.NormalizeObservation):
+        return _Standardize(wrapper)
+    raise ValueError(
+        f"an agent cannot be evaluated through the vector wrapper {type(wrapper).__name__}: "
+        "apply a wrapper that does the same to one env from gym.make, and pass that"
+    )

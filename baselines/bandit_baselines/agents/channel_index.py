@@ -1,0 +1,116 @@
+"""Index policies for channels: each ranks a channel by its belief and its own model alone."""
+
+import numpy as np
+
+from bandit_baselines.agents.base import KNOWN_MODEL, Agent, View
+from bandit_envs.core.arrays import Floats, Observations
+from bandit_envs.core.jit import kernel, lean_kernel
+from bandit_envs.core.problem import Description
+from bandit_envs.core.state import Batch
+from bandit_envs.core.streams import bits
+from bandit_envs.theory.channel_index import index_of_belief
+from bandit_envs.theory.channel_model import ChannelModel, stationary_belief
+
+Values = Floats | Observations
+_REMEMBERED = 2**14
+
+
+def needs_channels(description: Description) -> str | None:
+    return None if "seen_idle" in description.features else "its arms are not channels"
+
+
+def needs_known_channels(description: Description) -> str | None:
+    known = isinstance(description.model, ChannelModel)
+    return needs_channels(description) or (None if known else "the channels' model is hidden")
+
+
+class KnownChannelAgent(Agent[Batch]):
+    label = KNOWN_MODEL
+
+    @classmethod
+    def misfit(cls, description: Description) -> str | None:
+        return needs_known_channels(description)
+
+
+class Myopic(KnownChannelAgent):
+    """Senses the channels with the highest expected reward in this slot."""
+
+    def scores(self, view: View, memory: Batch) -> Floats:
+        return expected_reward(view["belief"], view["bandwidth"])
+
+
+class BestFixed(KnownChannelAgent):
+    """Senses the channels with the highest long-run mean reward."""
+
+    def scores(self, view: View, memory: Batch) -> Floats:
+        return _long_run_reward(view["belief"], view["p01"], view["p11"], view["bandwidth"])
+
+
+class Whittle(KnownChannelAgent):
+    """Senses the channels with the highest Whittle index (Liu and Zhao 2010)."""
+
+    def __init__(self, description: Description, seed: int = 0) -> None:
+        super().__init__(description, seed)
+        self._ranking = WhittleRanking(description.discount)
+
+    def scores(self, view: View, memory: Batch) -> tuple[Floats, Floats]:
+        return self._ranking(view["belief"], view["p01"], view["p11"], view["bandwidth"])
+
+
+class WhittleRanking:
+    """Bandwidth times the index, and the expected reward to settle the index's flat stretch."""
+
+    def __init__(self, discount: float) -> None:
+        self._discount = discount
+        # Few beliefs occur, and an index costs several logarithms, so recent ones are kept.
+        self._recent = np.full((_REMEMBERED, 4), np.nan)
+
+    def __call__(
+        self, belief: Values, p01: Values, p11: Values, bandwidth: Observations
+    ) -> tuple[Floats, Floats]:
+        indices = np.empty(belief.shape)
+        _look_up(belief, p01, p11, bandwidth, self._discount, self._recent, indices)
+        return indices, expected_reward(belief, bandwidth)
+
+
+@kernel
+def expected_reward(belief: Values, bandwidth: Observations) -> Floats:
+    rewards = np.empty(belief.shape)
+    for cell in range(belief.size):
+        rewards.flat[cell] = np.float64(belief.flat[cell]) * bandwidth.flat[cell]
+    return rewards
+
+
+@kernel
+def _long_run_reward(
+    belief: Observations, p01: Observations, p11: Observations, bandwidth: Observations
+) -> Floats:
+    rewards = np.empty(belief.shape)
+    for cell in range(belief.size):
+        share = stationary_belief(np.float64(p01.flat[cell]), np.float64(p11.flat[cell]))
+        share = belief.flat[cell] if np.isnan(share) else share
+        # Equal means must stay tied, though the observation rounds p01 and p11 to float32.
+        rewards.flat[cell] = np.rint(share * 1e6) * bandwidth.flat[cell]
+    return rewards
+
+
+@lean_kernel
+def _look_up(
+    beliefs: Values,
+    p01s: Values,
+    p11s: Values,
+    bandwidth: Observations,
+    discount: float,
+    recent: Floats,
+    indices: Floats,
+) -> None:
+    """`recent` holds rows of (belief, p01, p11, index), each at the hash of its first three."""
+    for cell in range(beliefs.size):
+        belief = np.float64(beliefs.flat[cell])
+        p01, p11 = np.float64(p01s.flat[cell]), np.float64(p11s.flat[cell])
+        blend = np.float64(belief + np.pi * p01 + np.e * p11).view(np.uint64)
+        row = bits(blend, 0) % np.uint64(_REMEMBERED)
+        if not ((recent[row, 0] == belief) & (recent[row, 1] == p01) & (recent[row, 2] == p11)):
+            recent[row, 0], recent[row, 1], recent[row, 2] = belief, p01, p11
+            recent[row, 3] = index_of_belief(belief, p01, p11, discount)
+        indices.flat[cell] = recent[row, 3] * bandwidth.flat[cell]

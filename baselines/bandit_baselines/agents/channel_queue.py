@@ -1,0 +1,80 @@
+"""The queue rule, which needs only the sign of the channels' memory."""
+
+import numpy as np
+
+from bandit_baselines.agents.base import KNOWN_MODEL, LEARNING, Agent, View
+from bandit_baselines.agents.channel_index import expected_reward, needs_channels
+from bandit_envs.core import checks
+from bandit_envs.core.arrays import Floats, Ints, Keys, Observations
+from bandit_envs.core.jit import kernel
+from bandit_envs.core.problem import Description
+from bandit_envs.core.selection import best_arms
+from bandit_envs.core.state import Batch
+from bandit_envs.theory.channel_model import ChannelModel
+
+
+class Line(Batch):
+    def __init__(self, key: Keys, n_arms: int) -> None:
+        super().__init__(key)
+        self.channels = np.zeros((n_arms, len(key)), np.int64)
+
+
+class Queue(Agent[Line]):
+    """Keeps the channels in a list and senses its first K (Zhao, Krishnamachari and Liu 2008).
+
+    With positive correlation the new list is: sensed idle, unsensed, sensed busy. With negative
+    correlation it is: sensed busy, unsensed in reverse, sensed idle.
+    """
+
+    remembers = True
+
+    def __init__(self, description: Description, seed: int = 0, correlation: str | None = None) -> None:
+        super().__init__(description, seed)
+        model, memory = description.model, 0.0
+        self.label = LEARNING
+        if isinstance(model, ChannelModel):
+            self.label, memory = KNOWN_MODEL, float(np.mean(model.p11[0] - model.p01[0]))
+        if correlation is None:
+            correlation = "negative" if memory < -1e-12 else "positive"
+        self.correlation = checks.choice("correlation", correlation, ("positive", "negative"))
+
+    @classmethod
+    def misfit(cls, description: Description) -> str | None:
+        return needs_channels(description)
+
+    def new_memory(self, key: Keys) -> Line:
+        return Line(key, self.description.n_arms)
+
+    def scores(self, view: View, memory: Line) -> Floats:
+        if not memory.t.all():
+            rewards = expected_reward(view["belief"], view["bandwidth"])
+            first = best_arms(rewards, rewards, len(rewards), memory.key, memory.t)
+            np.copyto(memory.channels, first, where=memory.t == 0)
+        positive = self.correlation == "positive"
+        return _reorder(memory.channels, view["played"], view["seen_idle"], memory.t, positive)
+
+
+@kernel
+def _reorder(
+    channels: Ints, played: Observations, seen_idle: Observations, t: Ints, positive: bool
+) -> Floats:
+    """Update each list by what the last slot showed, and score each channel by its place."""
+    n_arms, n_rows = channels.shape
+    scores = np.empty((n_arms, n_rows))
+    parts, sizes = np.empty((3, n_arms), np.int64), np.empty(3, np.int64)
+    for row in range(n_rows):
+        sizes[0] = sizes[1] = sizes[2] = 0
+        for place in range(n_arms):
+            channel = channels[place, row]
+            promising = (seen_idle[channel, row] != 0) == positive
+            part = 2 - 2 * promising if played[channel, row] else 1
+            parts[part, sizes[part]] = channel
+            sizes[part] += 1
+        place = 0
+        for part in range(3):
+            backwards = part == 1 and not positive and t[row] > 0
+            for member in range(sizes[part]):
+                channel = parts[part, sizes[part] - 1 - member if backwards else member]
+                channels[place, row], scores[channel, row] = channel, -place
+                place += 1
+    return scores
