@@ -40,7 +40,7 @@ class Actions(ABC):
 
     def _numbers(self, action: Any, shape: tuple[int, ...], width: int) -> Ints:
         array = _array(action, shape, "iu", "whole arm numbers")
-        arms = np.array(array.reshape(-1, width).T, np.int64, order="C")
+        arms = np.ascontiguousarray(array.reshape(-1, width).T, np.int64)
         if not _within(arms, 0, self.n_arms - 1):
             valid = (array >= 0) & (array < self.n_arms)
             checks.require("action", array, valid, f"an arm from 0 to {self.n_arms - 1}")
@@ -114,7 +114,9 @@ def _array(action: Any, shape: tuple[int, ...], kinds: str, content: str) -> np.
     if array.dtype.kind not in kinds:
         raise ValueError(f"action must hold {content}, not {checks.show(action)}")
     if array.shape != shape:
-        raise ValueError(f"action must have shape {shape} and hold {content}, not shape {array.shape}")
+        raise ValueError(
+            f"action must have shape {shape} and hold {content}, not shape {array.shape}"
+        )
     return array
 
 
@@ -122,7 +124,7 @@ def _array(action: Any, shape: tuple[int, ...], kinds: str, content: str) -> np.
 def _within(values: Ints | Floats, low: int, high: int) -> bool:
     flat, valid = values.flat, True
     for cell in range(len(flat)):
-        valid &= (flat[cell] >= low) & (flat[cell] <= high)
+        valid &= bool((flat[cell] >= low) & (flat[cell] <= high))
     return valid
 
 

@@ -57,7 +57,9 @@ def choice(name: str, value: Any, options: Collection[str]) -> str:
     raise ValueError(f"unknown {name} {show(value)}{hint}; choose from {', '.join(options)}")
 
 
-def keywords(owner: str, function: Callable[..., Any], given: Collection[str], skip: int = 0) -> None:
+def keywords(
+    owner: str, function: Callable[..., Any], given: Collection[str], skip: int = 0
+) -> None:
     """Refuse a keyword that `function` does not take after its first `skip` parameters."""
     known = list(inspect.signature(function).parameters)[skip:]
     for name in given:

@@ -54,7 +54,7 @@ class Features:
         return self._slices.get(name) or self._slices[checks.choice("feature", name, self._slices)]
 
     def per_arm(self, observation: Any) -> Any:
-        """A view of the per-arm features: (..., size) -> (..., arms, features). Takes tensors too."""
+        """A view of the per-arm features of an array or tensor: (..., size) -> (..., N, F)."""
         shape = (*observation.shape[:-1], len(self.arm_features), self.n_arms)
         return observation[..., : shape[-2] * self.n_arms].reshape(shape).swapaxes(-1, -2)
 

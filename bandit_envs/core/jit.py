@@ -14,7 +14,7 @@ from numba.extending import register_jitable
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # The last two are numba's defaults. Left unset, a kernel would inherit them from its first caller.
-_OPTIONS = {"cache": True, "error_model": "numpy", "fastmath": False, "_nrt": True}
+_OPTIONS: dict[str, Any] = {"cache": True, "error_model": "numpy", "fastmath": False, "_nrt": True}
 
 
 def kernel(function: Function, **options: Any) -> Function:
@@ -46,7 +46,11 @@ def _imports_digest(function: Callable[..., Any]) -> str:
     """A digest of the constants, and other files' kernels, that `function` could compile in."""
     parts = []
     for name, value in function.__globals__.items():
-        if callable(value) and hasattr(value, "py_func") and value.py_func.__module__ != function.__module__:
+        if (
+            callable(value)
+            and hasattr(value, "py_func")
+            and value.py_func.__module__ != function.__module__
+        ):
             parts.append((value.py_func.__qualname__, _file_digest(inspect.getfile(value.py_func))))
         elif name.isupper() and isinstance(value, int | float | np.number):
             parts.append((name, repr(value)))

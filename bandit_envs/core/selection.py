@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bandit_envs.core.arrays import Floats, Ints, Keys
+from bandit_envs.core.arrays import Flags, Floats, Ints, Keys
 from bandit_envs.core.jit import kernel, lean_kernel
 from bandit_envs.core.streams import TIES, bits, stream
 
@@ -18,23 +18,21 @@ def best_arms(scores: Floats, second: Floats, count: int, key: Keys, t: Ints) ->
     """
     n_rows = len(key)
     arms = np.empty((count, n_rows), np.int64)
-    swept = count <= min(_MOST_SWEEPS, n_rows)
-    if swept:
-        _sweep(scores, arms)
+    unsettled = np.ones(n_rows, np.bool_)
+    if count <= min(_MOST_SWEEPS, n_rows) and not _sweep(scores, arms, unsettled):
+        return arms
     for row in range(n_rows):
-        settled = swept
-        for place in range(count if swept else 0):
-            settled &= arms[place, row] >= 0
-        if not settled:
+        if unsettled[row]:
             _sort(scores[:, row], second[:, row], stream(key[row], TIES, t[row]), arms[:, row])
     return arms
 
 
 @kernel
-def _sweep(scores: Floats, arms: Ints) -> None:
-    """Fill each place with the best arm below the place before it, or with -1 at a tie."""
+def _sweep(scores: Floats, arms: Ints, tied: Flags) -> bool:
+    """Fill each place with the best arm below the place before it. Says whether any were tied."""
     n_arms, n_rows = scores.shape
     top, ceiling = np.empty(n_rows), np.empty(n_rows)
+    any_tied = False
     for place in range(len(arms)):
         for row in range(n_rows):
             ceiling[row] = top[row] if place else np.nan  # nothing is >= NaN, not even infinity
@@ -46,6 +44,10 @@ def _sweep(scores: Floats, arms: Ints) -> None:
                 best, holder = top[row], arms[place, row]
                 arms[place, row] = arm if score > best else (-1 if score == best else holder)
                 top[row] = score if score > best else best
+        for row in range(n_rows):
+            tied[row] = (tied[row] & (place > 0)) | (arms[place, row] < 0)
+            any_tied |= tied[row]
+    return any_tied
 
 
 @lean_kernel

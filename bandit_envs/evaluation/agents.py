@@ -25,7 +25,11 @@ class Policy(Protocol):
     """
 
     def predict(
-        self, observation: Any, state: Any = None, episode_start: Any = None, deterministic: bool = True
+        self,
+        observation: Any,
+        state: Any = None,
+        episode_start: Any = None,
+        deterministic: bool = True,
     ) -> tuple[Any, Any]: ...
 
 
@@ -47,7 +51,9 @@ def wrappers_for(agent: Any, env: Unwrapped) -> FrozenWrappers:
     built_for = getattr(agent, "description", None)
     if isinstance(built_for, Description):
         if (built_for.features, built_for.actions) != (public.features, public.actions):
-            raise ValueError(f"the agent was made for {_summary(built_for)}, not {_summary(public)}")
+            raise ValueError(
+                f"the agent was made for {_summary(built_for)}, not {_summary(public)}"
+            )
         return FrozenWrappers((), env.problem)
 
     wrappers = env.wrappers
@@ -77,7 +83,7 @@ def is_sb3_model(agent: Any) -> bool:
 
 
 def saw_normalised_observations(model: Any) -> bool:
-    """An SB3 model keeps its last observation, which `VecNormalize` moves out of the env's space."""
+    """An SB3 model keeps its last observation, which `VecNormalize` moves out of the space."""
     last, space = model._last_obs, model.observation_space
     return isinstance(last, np.ndarray) and bool(((last < space.low) | (last > space.high)).any())
 

@@ -1,22 +1,13 @@
 """`evaluate` and `reference`."""
 
-import copy
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from bandit_envs.core import checks
-from bandit_envs.core.problem import Problem, Reference
+from bandit_envs.core.problem import Reference
 from bandit_envs.core.progress import progress_bar
-from bandit_envs.core.streams import Purpose, episode_keys, root_key
-from bandit_envs.evaluation.agents import Policy, seeded_globals, takes_masks, wrappers_for
-from bandit_envs.evaluation.playthrough import Playthrough
+from bandit_envs.evaluation.agents import Policy
 from bandit_envs.evaluation.result import Block, Result, gather
-from bandit_envs.evaluation.wrapped_playthrough import WrappedPlaythrough
-from bandit_envs.evaluation.wrappers import FrozenWrappers
 from bandit_envs.evaluation.run import prepare
 from bandit_envs.interfaces.unwrap import unwrap
 
@@ -53,7 +44,7 @@ def evaluate(
     episodes = checks.whole("episodes", episodes, 1, checks.MAX_EPISODES)
     n_jobs = worker_count(n_jobs)
     if batch_size is None:
-        # Only an agent that promises the same play in any batch has its blocks fitted to the workers.
+        # Blocks follow the workers only for an agent that plays the same way in any batch.
         free = getattr(agent, "batch_invariant", False)
         batch_size = min(_LARGEST_BLOCK, math.ceil(episodes / n_jobs)) if free else _FIXED_BLOCK
         batch_size = max(1, min(batch_size, _MOST_OBSERVED // public.features.size))
@@ -83,5 +74,3 @@ def worker_count(n_jobs: Any) -> int:
     from joblib import cpu_count
 
     return int(cpu_count())
-
-

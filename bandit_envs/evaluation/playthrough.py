@@ -40,7 +40,9 @@ class Playthrough:
     def play(self, arms: Ints) -> None:
         state = self.state
         ended = self.problem.step(state, arms)
-        _earn(self._returns, self.problem.description.discount**self._steps, state.reward, self._live)
+        _earn(
+            self._returns, self.problem.description.discount**self._steps, state.reward, self._live
+        )
         self._steps += 1
         self.episode_start = self._none_start
         if self._steps == self._points[self._point]:

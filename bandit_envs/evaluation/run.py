@@ -44,7 +44,9 @@ class Run:
         with seeded_globals(int(agent_keys[0])):
             block: Playthrough | WrappedPlaythrough
             if self.wrappers.wraps_each_env:
-                block = WrappedPlaythrough(self.problem, keys, self.purpose, self.wrappers, agent_keys)
+                block = WrappedPlaythrough(
+                    self.problem, keys, self.purpose, self.wrappers, agent_keys
+                )
             else:
                 block = Playthrough(self.problem, keys, self.purpose)
             has_state = hasattr(self.agent, "initial_state")

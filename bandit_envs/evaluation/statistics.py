@@ -14,7 +14,7 @@ _ROUNDING = 1e-12
 
 
 class PairedBootstrap:
-    """Resamples whole episodes, the same ones for every agent, so that their shared luck cancels."""
+    """Resamples the same episodes for every agent, so that their shared luck cancels."""
 
     def __init__(self, returns: Floats) -> None:
         n_agents, self._episodes = returns.shape
@@ -22,7 +22,9 @@ class PairedBootstrap:
         self._noise = _ROUNDING * np.abs(returns).max()
         # Very many episodes are resampled in equal groups, which keeps the cost bounded.
         size = math.ceil(self._episodes / _MOST_UNITS)
-        units = np.add.reduceat(returns - self.means[:, None], range(0, self._episodes, size), axis=1)
+        units = np.add.reduceat(
+            returns - self.means[:, None], range(0, self._episodes, size), axis=1
+        )
         generator = np.random.default_rng(0)
         n_units = units.shape[1]
         self._shifts = np.empty((n_agents, _RESAMPLES))
@@ -51,7 +53,9 @@ class PairedBootstrap:
         if room <= self._for_few_episodes(4.0) * error + self._noise:
             return None
         gaps = self.means - self.means[random]
-        resampled = (gaps[:, None] + (self._shifts - self._shifts[random])) / (room - self._shifts[random])
+        resampled = (gaps[:, None] + (self._shifts - self._shifts[random])) / (
+            room - self._shifts[random]
+        )
         return gaps / room, self._interval(gaps / room, resampled)
 
     def ranks(self, count: int) -> Ints:
@@ -69,6 +73,8 @@ class PairedBootstrap:
         return np.asarray(1 + better.sum(axis=1))
 
     def _for_few_episodes(self, normal: float) -> float:
-        """Student's counterpart of a normal quantile: a bootstrap alone is too sure of few episodes."""
+        """Student's counterpart of a normal quantile: a bootstrap is too sure of few episodes."""
         freedom = self._episodes - 1
-        return float(-special.stdtrit(freedom, special.ndtr(-normal)) * math.sqrt(self._episodes / freedom))
+        return float(
+            -special.stdtrit(freedom, special.ndtr(-normal)) * math.sqrt(self._episodes / freedom)
+        )

@@ -32,7 +32,9 @@ class _OneEpisode(BanditEnv):
     def step(self, action: Any) -> tuple[Observations, float, bool, bool, dict[str, Any]]:
         run, state = self.run, self.run.state
         if run.finished:
-            raise ResetNeeded("a wrapper changes the task: it stepped the env past the episode's end")
+            raise ResetNeeded(
+                "a wrapper changes the task: it stepped the env past the episode's end"
+            )
         run.play(self._actions.to_arms(action, state, ()))
         status = state.status.item()
         return run.observe()[0], state.reward.item(), status == TERMINATED, status == TRUNCATED, {}
@@ -45,7 +47,12 @@ class WrappedPlaythrough:
     """Offers what `Playthrough` does. The agent is still asked once a step, for the whole block."""
 
     def __init__(
-        self, problem: Problem[Any], keys: Keys, purpose: Purpose, wrappers: FrozenWrappers, agent_keys: Keys
+        self,
+        problem: Problem[Any],
+        keys: Keys,
+        purpose: Purpose,
+        wrappers: FrozenWrappers,
+        agent_keys: Keys,
     ) -> None:
         self._runs = [Playthrough(problem, key, purpose) for key in keys.reshape(-1, 1)]
         self._envs = [

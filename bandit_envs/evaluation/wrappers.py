@@ -52,7 +52,9 @@ class FrozenWrappers:
             else:
                 self.filters.append(_as_filter(wrapper))
         self.action_space = self._chain.action_space
-        self.observation_space = (self.filters[-1] if self.filters else self._chain).observation_space
+        self.observation_space = (
+            self.filters[-1] if self.filters else self._chain
+        ).observation_space
 
     @property
     def wraps_each_env(self) -> bool:
@@ -122,7 +124,9 @@ def _frozen_copy(wrapper: Any, inner: Any) -> Any:
     try:
         frozen = copy.deepcopy(wrapper, substitutes)
     except TypeError as error:
-        raise ValueError(f"the wrapper {type(wrapper).__name__} cannot be copied: {error}") from None
+        raise ValueError(
+            f"the wrapper {type(wrapper).__name__} cannot be copied: {error}"
+        ) from None
     if hasattr(frozen, "update_running_mean"):
         frozen.update_running_mean = False
     return frozen

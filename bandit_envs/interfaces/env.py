@@ -41,7 +41,9 @@ class BanditEnv(gym.Env[Observations, Any]):
             self._seeded_by = self.np_random
             # Gymnasium reports the seed of a generator that the user assigned as -1.
             known = self.np_random_seed >= 0
-            lanes.seed(lanes.rows, [self.np_random_seed if known else int(self.np_random.integers(2**63))])
+            lanes.seed(
+                lanes.rows, [self.np_random_seed if known else int(self.np_random.integers(2**63))]
+            )
         lanes.next_episode(lanes.rows)
         self._running = lanes.state
         if self.render_mode == "human":

@@ -22,8 +22,12 @@ class BanditVecEnv(VecEnv):
     spec: EnvSpec | None = None
 
     def __init__(self, problem: Problem[Any], n_envs: int, render_mode: str | None = None) -> None:
-        self.vector = vector = BanditVectorEnv(problem, n_envs, AutoresetMode.SAME_STEP, render_mode)
-        super().__init__(vector.num_envs, vector.single_observation_space, vector.single_action_space)
+        self.vector = vector = BanditVectorEnv(
+            problem, n_envs, AutoresetMode.SAME_STEP, render_mode
+        )
+        super().__init__(
+            vector.num_envs, vector.single_observation_space, vector.single_action_space
+        )
         self.metadata["render_fps"] = vector.metadata["render_fps"]
         self.problem, self.features = problem, vector.features
         self._returns = np.zeros(self.num_envs)
@@ -72,7 +76,11 @@ class BanditVecEnv(VecEnv):
         raise AttributeError(f"cannot set {attr_name!r}: a problem is fixed by its keywords")
 
     def env_method(
-        self, method_name: str, *method_args: Any, indices: VecEnvIndices = None, **method_kwargs: Any
+        self,
+        method_name: str,
+        *method_args: Any,
+        indices: VecEnvIndices = None,
+        **method_kwargs: Any,
     ) -> list[Any]:
         if method_name not in ("action_masks", "render"):
             raise AttributeError(f"env_method offers action_masks and render, not {method_name!r}")

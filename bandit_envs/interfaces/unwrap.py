@@ -13,7 +13,6 @@ from bandit_envs.core.problem import Problem
 from bandit_envs.interfaces.registry import make
 
 
-
 @dataclass(frozen=True)
 class Unwrapped:
     problem: Problem[Any]
@@ -76,4 +75,6 @@ def peel(env: Any) -> tuple[tuple[Any, ...], Any]:
 def is_sb3(value: Any, *class_names: str) -> bool:
     """`isinstance` for SB3's vector envs, without importing torch for a user who has none."""
     module = sys.modules.get("stable_baselines3.common.vec_env")
-    return module is not None and any(isinstance(value, getattr(module, name)) for name in class_names)
+    return module is not None and any(
+        isinstance(value, getattr(module, name)) for name in class_names
+    )

@@ -74,7 +74,13 @@ class BanditVectorEnv(VectorEnv[Observations, Any, np.ndarray]):
             self._any_ended = lanes.step(state, arms) > 0
         reward, info = state.reward.copy(), {}
         if not self._any_ended:
-            return self._observe(), reward, np.zeros(len(reward), bool), np.zeros(len(reward), bool), {}
+            return (
+                self._observe(),
+                reward,
+                np.zeros(len(reward), bool),
+                np.zeros(len(reward), bool),
+                {},
+            )
         terminated, truncated = state.status == TERMINATED, state.status == TRUNCATED
         if self.autoreset_mode is AutoresetMode.SAME_STEP:
             info = self._reset_at_once(terminated | truncated)
@@ -117,7 +123,12 @@ class BanditVectorEnv(VectorEnv[Observations, Any, np.ndarray]):
             final[row] = observation
         self._lanes.next_episode(rows)
         self._any_ended = False
-        return {"final_obs": final, "_final_obs": ended, "final_info": {}, "_final_info": ended.copy()}
+        return {
+            "final_obs": final,
+            "_final_obs": ended,
+            "final_info": {},
+            "_final_info": ended.copy(),
+        }
 
     def _seeds(self, seed: Seeds) -> list[Any]:
         if seed is None:

@@ -2,11 +2,9 @@
 
 import numpy as np
 from matplotlib.artist import Artist
-from matplotlib.collections import QuadMesh
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator
 
 from bandit_envs.core.arrays import Ints
 from bandit_envs.core.problem import Description
@@ -33,7 +31,9 @@ def _title(public: Description, slots: list[Slot], t: int) -> str:
     if not slots:
         return "No slot played yet"
     found = sum(int(slot.idle[slot.sensed].sum()) for slot in slots)
-    title = f"Slots {t - len(slots)} to {t - 1}: {found} of {len(slots) * public.n_plays} sensings idle"
+    title = (
+        f"Slots {t - len(slots)} to {t - 1}: {found} of {len(slots) * public.n_plays} sensings idle"
+    )
     if public.n_arms > _MOST_CHANNELS:
         title += f"\nThe first {_MOST_CHANNELS} of {public.n_arms} channels"
     return title
@@ -53,7 +53,9 @@ class Drawing:
         self._public, self._width = public, width
         self._height = min(public.n_arms, _MOST_CHANNELS)
         # Whole tenths of an inch give the even pixel counts that video encoders need.
-        self._grid_inches = round(max(0.5, self._height * (0.2 if self._height <= 16 else 0.125)), 1)
+        self._grid_inches = round(
+            max(0.5, self._height * (0.2 if self._height <= 16 else 0.125)), 1
+        )
         self.inches = (8.0, self._grid_inches + 1.0)
 
     def set_up(self, figure: Figure) -> list[Artist]:
@@ -100,7 +102,7 @@ class Drawing:
         states[:, : len(steps)] = cells % 2
         self._grid.set_array(states)
         for kind, marks in self._marks.items():
-            marks.set_data(*np.nonzero(cells.T == kind))
+            marks.set_data(*np.nonzero(kind == cells.T))
         first, spacing = t - len(steps), 10 if self._width > 20 else 1
         ticks = range(-first % spacing, self._width, spacing)
         self._axes.set_xticks(ticks, [str(first + tick) for tick in ticks])

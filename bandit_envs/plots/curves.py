@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from bandit_envs.core.problem import Reference
 from bandit_envs.evaluation.result import Curve
@@ -21,18 +22,24 @@ def reward_curves(curves: Mapping[str, Curve], reference: Reference, discount: f
     axes = figure.add_subplot()
     steps = next(iter(curves.values())).steps
     slots = np.array([discounted_slots(count, discount) for count in steps])
-    lines = [axes.axhline(reference.value / slots[-1], color="black", linewidth=1, dashes=(6, 2, 1, 2))]
+    lines = [
+        axes.axhline(reference.value / slots[-1], color="black", linewidth=1, dashes=(6, 2, 1, 2))
+    ]
     for number, (curve, colour) in enumerate(zip(curves.values(), itertools.cycle(_COLOURS))):
         mean, margin = curve.mean / slots, 1.96 * curve.error / slots
         # Neighbours in rank often coincide, so they differ in dashes too, and the later is on top.
         dashes = _DASHES[number % len(_DASHES)]
         marker = "o" if len(steps) == 1 else ""
-        lines += axes.plot(steps, mean, color=colour, linestyle=dashes, linewidth=1.6, marker=marker)
-        axes.fill_between(steps, mean - margin, mean + margin, color=colour, alpha=0.15, linewidth=0)
+        lines += axes.plot(
+            steps, mean, color=colour, linestyle=dashes, linewidth=1.6, marker=marker
+        )
+        axes.fill_between(
+            steps, mean - margin, mean + margin, color=colour, alpha=0.15, linewidth=0
+        )
     weighted = "Discounted mean" if discount < 1 else "Mean"
     axes.set(xlabel="Steps played", ylabel=f"{weighted} reward per step so far")
     axes.set_xlim(0, steps[-1])
-    axes.xaxis.get_major_locator().set_params(integer=True)
+    axes.xaxis.set_major_locator(MaxNLocator(steps=[1, 2, 5, 10], integer=True))
     axes.grid(axis="y", color="#e3e6ea")
     axes.set_axisbelow(True)
     axes.spines[["top", "right"]].set_visible(False)

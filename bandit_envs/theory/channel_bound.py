@@ -113,7 +113,7 @@ def _envelope(plans: Floats, count: int, low: float, high: float, kept: Floats) 
         value, slope = plans[plan, _VALUE], plans[plan, _VALUE_SLOPE]
         useful = True
         while size:
-            # The new plan is steeper than the last one kept, and ahead of it by lead + rise * belief.
+            # The new plan is steeper than the last one kept, and leads it by lead + rise * belief.
             lead, rise = value - kept[size - 1, _VALUE], slope - kept[size - 1, _VALUE_SLOPE]
             useful = lead + rise * high > 0
             covers = lead + rise * low >= 0

@@ -22,7 +22,9 @@ def channel_long_run_bound(model: ChannelModel, n_plays: int, discount: float = 
         raise ValueError("the long-run bound needs a model without changes")
     channels = zip(model.p01[0], model.p11[0], model.initial_belief, strict=True)
     steps = [_demand(p01, p11, belief, discount) for p01, p11, belief in channels]
-    prices = np.concatenate([scale * step[0] for scale, step in zip(model.bandwidth, steps, strict=True)])
+    prices = np.concatenate(
+        [scale * step[0] for scale, step in zip(model.bandwidth, steps, strict=True)]
+    )
     order = np.argsort(-prices)
     demand = np.cumsum(np.concatenate([step[1] for step in steps])[order])
     budget = n_plays / (1 - discount) if discount < 1 else n_plays

@@ -48,7 +48,9 @@ class ChannelModel:
         def by_regime(name: str, default: ArrayLike) -> Floats:
             rows = [np.resize(given.get(name, default), self.n_arms)]
             for number in range(len(changes)):
-                rows.append(np.resize(given.get(f"changes[{number}].{name}", rows[-1]), self.n_arms))
+                rows.append(
+                    np.resize(given.get(f"changes[{number}].{name}", rows[-1]), self.n_arms)
+                )
             return np.array(rows)
 
         self.starts: Ints = np.array(starts)
@@ -66,7 +68,9 @@ class ChannelModel:
         for array in self.starts, self.p01, self.p11, self.bandwidth, self.initial_belief:
             array.flags.writeable = False
 
-    def check_objective(self, n_plays: int, horizon: int, discount: float) -> tuple[int, int, float]:
+    def check_objective(
+        self, n_plays: int, horizon: int, discount: float
+    ) -> tuple[int, int, float]:
         return (
             checks.whole("n_plays", n_plays, 1, self.n_arms),
             checks.whole("horizon", horizon, 1, checks.MAX_HORIZON),
@@ -117,7 +121,9 @@ def idle_estimate(to_busy: Chance, to_idle: Chance) -> Chance:
 def count_moves(trace: Flags) -> Floats:
     """`[a, b, channel]`: how often a slot in state a is followed by one in state b."""
     before, after = trace[:-1], trace[1:]
-    counts = [[((before == a) & (after == b)).sum(axis=0) for b in (False, True)] for a in (False, True)]
+    counts = [
+        [((before == a) & (after == b)).sum(axis=0) for b in (False, True)] for a in (False, True)
+    ]
     return np.array(counts, np.float64)
 
 

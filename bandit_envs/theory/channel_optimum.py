@@ -27,7 +27,9 @@ def is_small(n_arms: int, n_plays: int, horizon: int) -> bool:
     return horizon * states <= MAX_SIZE
 
 
-def channel_optimum(model: ChannelModel, n_plays: int, horizon: int, discount: float = 1.0) -> float:
+def channel_optimum(
+    model: ChannelModel, n_plays: int, horizon: int, discount: float = 1.0
+) -> float:
     """The most that any policy earns in expectation. The problem must be small (`is_small`)."""
     n_plays, horizon, discount = _check(model, n_plays, horizon, discount)
     if n_plays == model.n_arms:  # with nothing to choose, the bound is exact
@@ -53,7 +55,7 @@ class OptimalSensing:
         self._best = np.concatenate(tables)
 
     def best_sets(self, t: Ints, codes: Ints) -> Flags:
-        """Which of `sets` are best in slot `t`, given (channels, episodes) codes: (sets, episodes)."""
+        """Which of `sets` are best in slot `t`: (channels, episodes) -> (sets, episodes)."""
         older = np.maximum(2 * t - 1, 1)
         newest = codes >= older
         cell = np.zeros_like(t)
@@ -63,7 +65,9 @@ class OptimalSensing:
         return np.asarray(self._best[self._offsets[t, previous] + cell].T)
 
 
-def _check(model: ChannelModel, n_plays: int, horizon: int, discount: float) -> tuple[int, int, float]:
+def _check(
+    model: ChannelModel, n_plays: int, horizon: int, discount: float
+) -> tuple[int, int, float]:
     n_plays, horizon, discount = model.check_objective(n_plays, horizon, discount)
     if not is_small(model.n_arms, n_plays, horizon):
         raise ValueError(
@@ -117,9 +121,13 @@ def _solve(
         later = values
 
 
-def _expect(later: Floats, sensed: Flags, codes: list[slice], chances: tuple[Floats, ...]) -> Floats:
+def _expect(
+    later: Floats, sensed: Flags, codes: list[slice], chances: tuple[Floats, ...]
+) -> Floats:
     """Average the next slot's table over what each sensed channel may show, one axis at a time."""
-    value = later[tuple(slice(None) if on else code for on, code in zip(sensed, codes, strict=True))]
+    value = later[
+        tuple(slice(None) if on else code for on, code in zip(sensed, codes, strict=True))
+    ]
     for arm in np.flatnonzero(sensed):
         busy, idle = value.take([0], arm), value.take([1], arm)
         value = busy + chances[arm] * (idle - busy)

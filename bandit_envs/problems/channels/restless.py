@@ -107,7 +107,12 @@ class RestlessChannels(Channels[ChannelState]):
         action: str = "scores",
     ) -> None:
         self._model = model = ChannelModel(
-            p01, p11, n_arms=n_arms, bandwidth=bandwidth, initial_belief=initial_belief, changes=changes
+            p01,
+            p11,
+            n_arms=n_arms,
+            bandwidth=bandwidth,
+            initial_belief=initial_belief,
+            changes=changes,
         )
         self._known = checks.flag("known_model", known_model)
         self._changing = len(model.starts) > 1
@@ -115,7 +120,11 @@ class RestlessChannels(Channels[ChannelState]):
         _, horizon, discount = model.check_objective(n_plays, horizon, discount)
         shown = KNOWN_FEATURES if self._known else HIDDEN_FEATURES
         self.description = Description(
-            Features(model.n_arms, shown), actions, horizon, discount, model if self._known else None
+            Features(model.n_arms, shown),
+            actions,
+            horizon,
+            discount,
+            model if self._known else None,
         )
 
     def start(self, key: Keys, purpose: Purpose) -> ChannelState:

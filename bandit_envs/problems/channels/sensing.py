@@ -21,7 +21,13 @@ class ChannelState(State):
     """`p01`, `p11` and `belief` are what the agent is told; `idle` is the truth."""
 
     def __init__(
-        self, key: Keys, features: Features, p01: Floats, p11: Floats, belief: Floats, bandwidth: Floats
+        self,
+        key: Keys,
+        features: Features,
+        p01: Floats,
+        p11: Floats,
+        belief: Floats,
+        bandwidth: Floats,
     ) -> None:
         super().__init__(key, features.size)
         shape = (features.n_arms, len(key))
@@ -39,7 +45,16 @@ class ChannelState(State):
 
     def sense(self, arms: Ints) -> None:
         """Pay for the idle channels among `arms`, and move every belief on to the next slot."""
-        _sense(arms, self.idle, self.bandwidth, self.p01, self.p11, self.belief, self.reward, self.observation)
+        _sense(
+            arms,
+            self.idle,
+            self.bandwidth,
+            self.p01,
+            self.p11,
+            self.belief,
+            self.reward,
+            self.observation,
+        )
 
 
 class KnownState(ChannelState):
@@ -83,15 +98,13 @@ def _sense(
     last_slot = observation[-2 * n_arms :].flat
     for cell in range(len(last_slot)):
         last_slot[cell] = 0
-    for row in range(n_rows):
-        earned = 0.0
-        for place in range(len(arms)):
+    for place in range(len(arms)):
+        for row in range(n_rows):
             arm = np.uint64(arms[place, row])  # an unsigned index needs no wrap-around check
             seen = np.float64(idle[arm, row])
             played[arm, row] = 1
             seen_idle[arm, row] = belief[arm, row] = seen
-            earned += seen * bandwidth[arm, row]
-        reward[row] = earned
+            reward[row] = (reward[row] if place else 0.0) + seen * bandwidth[arm, row]
     beliefs, p01s, p11s, shown = belief.flat, p01.flat, p11.flat, observation.flat
     for cell in range(len(beliefs)):
         shown[cell] = beliefs[cell] = next_belief(beliefs[cell], p01s[cell], p11s[cell])

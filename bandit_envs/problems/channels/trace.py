@@ -100,7 +100,7 @@ class ChannelTrace(Channels[TraceState]):
         for name, rows in parts.items():
             if horizon > len(rows):
                 raise ValueError(
-                    f"horizon is {horizon:,}, but the trace's {name} part has only {len(rows):,} rows"
+                    f"horizon is {horizon:,}, but the trace's {name} part has {len(rows):,} rows"
                 )
         self._parts = {
             purpose: parts[split or ("test" if purpose == Purpose.TEST else "train")]
@@ -129,7 +129,9 @@ class ChannelTrace(Channels[TraceState]):
         so_far = np.concatenate([[0], best.cumsum()])
         windows = len(rows) - public.horizon + 1
         slot_means = (so_far[windows:] - so_far[:-windows]) / windows
-        return Reference(float(slot_means @ public.discount ** np.arange(public.horizon)), "upper bound")
+        return Reference(
+            float(slot_means @ public.discount ** np.arange(public.horizon)), "upper bound"
+        )
 
 
 def load_trace(trace: Any) -> Flags:
@@ -152,7 +154,9 @@ def _from_array(trace: Any) -> Flags:
     except ValueError:
         raise ValueError("trace must have the same number of channels in every row") from None
     if cells.ndim != 2 or not cells.size:
-        raise ValueError(f"trace must be a file or a table of slots by channels, not {checks.show(trace)}")
+        raise ValueError(
+            f"trace must be a file or a table of slots by channels, not {checks.show(trace)}"
+        )
     if cells.dtype.kind not in "biuf":
         cells = checks.floats("trace", cells)
     idle = np.ascontiguousarray(cells == 1)
@@ -165,7 +169,11 @@ def _from_array(trace: Any) -> Flags:
 def _simulated_trace() -> Flags:
     model = ChannelModel()
     draws = np.random.RandomState(2010).random_sample((10_000, model.n_arms))
-    trace, after_idle, after_busy = draws < model.initial_belief, draws < model.p11, draws < model.p01
+    trace, after_idle, after_busy = (
+        draws < model.initial_belief,
+        draws < model.p11,
+        draws < model.p01,
+    )
     for t in range(1, len(trace)):
         trace[t] = np.where(trace[t - 1], after_idle[t], after_busy[t])
     return trace

@@ -45,7 +45,9 @@ def _parse(text: str) -> Flags:
     lines = text.splitlines()
     filled = [line for line in lines if line.strip(_SEPARATORS + '"')]
     if len(filled) < MIN_SLOTS:
-        raise ValueError(f"it needs a row for each of at least {MIN_SLOTS} slots, and has {len(filled)}")
+        raise ValueError(
+            f"it needs a row for each of at least {MIN_SLOTS} slots, and has {len(filled)}"
+        )
     # Titles and headers are at the top, so the lower half shows what a slot's row is like.
     lower = filled[len(filled) // 2 :]
     sniffer = csv.Sniffer()
@@ -121,7 +123,9 @@ class _Layout:
     @classmethod
     def of(cls, sample: list[Row]) -> "_Layout":
         width = Counter(map(len, sample)).most_common(1)[0][0]
-        columns = [list(cells) for cells in zip(*(row for row in sample if len(row) == width), strict=True)]
+        columns = [
+            list(cells) for cells in zip(*(row for row in sample if len(row) == width), strict=True)
+        ]
         stop = max(place for place, column in enumerate(columns) if any(column)) + 1
         first = 0
         while first < stop - 1 and (not any(columns[first]) or _labels_slots(columns[first])):
@@ -133,7 +137,9 @@ class _Layout:
         states = list(map(_state, row[self.first : self.stop]))
         if len(row) < self.stop or any(row[self.stop :]):
             cells = checks.show(" ".join(row)[:60])
-            raise ValueError(f"row {number} has {len(row)} columns, but others have {self.stop}: {cells}")
+            raise ValueError(
+                f"row {number} has {len(row)} columns, but others have {self.stop}: {cells}"
+            )
         if None in states:
             column = self.first + states.index(None)
             raise _bad_cell(number, column, row[column])

@@ -111,7 +111,7 @@ class Agent(ABC, Generic[Memory]):
         out_of_step = under_way != (memory.t > 0)
         if not out_of_step.any():
             return
-        if under_way[out_of_step].any():
+        if (under_way & out_of_step).any():
             raise ValueError(
                 f"{type(self).__name__} has lost its memory in the middle of an episode: "
                 "pass the state back, as in `action, state = agent.predict(observation, state)`"

@@ -88,7 +88,7 @@ def _long_run_reward(
     rewards = np.empty(belief.shape)
     for cell in range(belief.size):
         share = stationary_belief(np.float64(p01.flat[cell]), np.float64(p11.flat[cell]))
-        share = belief.flat[cell] if np.isnan(share) else share
+        share = np.float64(belief.flat[cell]) if np.isnan(share) else share
         # Equal means must stay tied, though the observation rounds p01 and p11 to float32.
         rewards.flat[cell] = np.rint(share * 1e6) * bandwidth.flat[cell]
     return rewards

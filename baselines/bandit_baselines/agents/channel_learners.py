@@ -37,7 +37,7 @@ class PlugInWhittle(Whittle):
 
 
 class Posterior(Batch):
-    """For each channel: weights on a grid of (p01, p11), the model in use, and the last sighting."""
+    """Each channel's weights on a grid of (p01, p11), its model in use, and its last sighting."""
 
     def __init__(self, key: Keys, n_arms: int) -> None:
         super().__init__(key)
@@ -118,8 +118,16 @@ def _observe(
         for arm in range(n_arms):
             sensed = played[arm, row] != 0
             if sensed:
-                _grid_memory(t[row] - 1 - seen_in[arm, row] if seen_in[arm, row] >= 0 else -1, memory)
-                means = _weigh(weight[row, arm], faintness[row, arm], memory, last[arm, row], seen_idle[arm, row] != 0)
+                _grid_memory(
+                    t[row] - 1 - seen_in[arm, row] if seen_in[arm, row] >= 0 else -1, memory
+                )
+                means = _weigh(
+                    weight[row, arm],
+                    faintness[row, arm],
+                    memory,
+                    last[arm, row],
+                    seen_idle[arm, row] != 0,
+                )
                 last[arm, row], seen_in[arm, row] = seen_idle[arm, row], t[row] - 1
                 if not samples:
                     p01[arm, row], p11[arm, row] = means

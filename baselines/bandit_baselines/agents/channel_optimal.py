@@ -31,7 +31,9 @@ class Optimal(Agent[Sightings]):
         self._table = None
         if description.n_plays < description.n_arms:
             model = cast(ChannelModel, description.model)
-            self._table = OptimalSensing(model, description.n_plays, description.horizon, description.discount)
+            self._table = OptimalSensing(
+                model, description.n_plays, description.horizon, description.discount
+            )
 
     @classmethod
     def misfit(cls, description: Description) -> str | None:
@@ -54,6 +56,8 @@ class Optimal(Agent[Sightings]):
             raise ValueError(f"this optimal policy was made for a horizon of {horizon} slots")
         # A vector env also asks about an episode's last observation, and ignores the answer.
         np.copyto(memory.codes, 2 * t - 1 + (view["seen_idle"] != 0), where=played & (t < horizon))
-        best = self._table.best_sets(np.minimum(t, horizon - 1), memory.codes).astype(np.float64, order="C")
+        best = self._table.best_sets(np.minimum(t, horizon - 1), memory.codes).astype(
+            np.float64, order="C"
+        )
         chosen = best_arms(best, best, 1, memory.key, t)[0]
         return np.asarray(self._table.sets[chosen].T, np.float64)

@@ -28,7 +28,9 @@ class Queue(Agent[Line]):
 
     remembers = True
 
-    def __init__(self, description: Description, seed: int = 0, correlation: str | None = None) -> None:
+    def __init__(
+        self, description: Description, seed: int = 0, correlation: str | None = None
+    ) -> None:
         super().__init__(description, seed)
         model, memory = description.model, 0.0
         self.label = LEARNING

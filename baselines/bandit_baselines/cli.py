@@ -1,0 +1,190 @@
+"""The `bandit-envs` command. Each subcommand imports what it needs, so that help comes at once."""
+
+import inspect
+import itertools
+import os
+import pkgutil
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from bandit_baselines.files import writable, write_whole
+from bandit_baselines.leaderboard.text import printable
+
+app = typer.Typer(
+    help="Bandit environments, classic policies and their bounds.",
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+Id = Annotated[str, typer.Argument(metavar="ID", help="A problem from `bandit-envs list`.")]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="A keyword of the problem. Repeatable."),
+]
+Seed = Annotated[int, typer.Option(metavar="S", help="The seed of all random numbers.")]
+Csv = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the table as CSV.")]
+
+
+@app.command("list")
+def list_ids() -> None:
+    """List the problems."""
+    from bandit_envs.interfaces.registry import PROBLEMS
+
+    for env_id in PROBLEMS:
+        typer.echo(f"{env_id:22}{_manual(env_id).splitlines()[0]}")
+
+
+@app.command()
+def describe(env_id: Id, settings: Settings = None) -> None:
+    """Print a problem's manual page, its spaces, its reference and the baselines that fit."""
+    from bandit_baselines.agents.registry import available
+    from bandit_envs import reference
+
+    env = _make_env(env_id, settings)
+    best = reference(env)
+    typer.echo(
+        f"# {env_id}\n\n{_manual(env_id)}\n\n## This instance\n\n"
+        f"- Observation: {env.observation_space.shape} float32\n"
+        f"- Actions: {env.action_space}\n"
+        f"- Reference: {best.value:.7g} ({best.kind})\n"
+        f"- Baselines: {', '.join(available(env))}"
+    )
+
+
+@app.command()
+def train(
+    env_id: Id,
+    settings: Settings = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Where to save.  [default: a new runs/ppo-N]")
+    ] = None,
+    seed: Seed = 0,
+    steps: Annotated[
+        int | None, typer.Option(metavar="N", help="Env steps.  [default: the recipe's]")
+    ] = None,
+) -> None:
+    """Train PPO, with one network shared by all arms, and save it."""
+    from bandit_baselines.learned import training
+    from bandit_baselines.learned.network import FILE_NAME
+
+    env = _make_env(env_id, settings)
+    writable((out or Path("runs", "ppo")) / FILE_NAME)
+    agent = training.train("ppo", env, seed, steps=steps)
+    folders = (Path("runs", f"ppo-{number}") for number in itertools.count(1))
+    out = out or next(folder for folder in folders if not folder.exists())
+    agent.save(out)
+    typer.echo(
+        f"Saved {out}: the checkpoint after {agent.record['steps']:,} steps, "
+        f"with a validation return of {agent.record['validation_return']:.5g}."
+    )
+
+
+@app.command()
+def compare(
+    env_id: Id,
+    settings: Settings = None,
+    agents: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--agent",
+            metavar="NAME|PATH|MODULE:FACTORY",
+            help="A registered name, a folder saved by train, an SB3 .zip, or a function that "
+            "takes the env and returns an agent. Repeatable.",
+        ),
+    ] = None,
+    baselines: Annotated[
+        list[str] | None,
+        typer.Option("--baseline", metavar="NAME", help="Run only these baselines. Repeatable."),
+    ] = None,
+    episodes: Annotated[
+        int, typer.Option(metavar="N", help="Test episodes for each agent.")
+    ] = 1000,
+    seed: Seed = 0,
+    jobs: Annotated[int, typer.Option(metavar="N", help="Processes; -1 uses every core.")] = 1,
+    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a report.")] = None,
+    csv: Csv = None,
+) -> None:
+    """Rank your agents against every baseline that fits, on the same episodes."""
+    from bandit_baselines.agents.registry import AGENTS, available
+    from bandit_baselines.arguments import load_agents
+    from bandit_baselines.leaderboard import comparison
+
+    env, sources = _make_env(env_id, settings), agents or []
+    inputs = [*sources, *(setting.partition("=")[2] for setting in settings or [])]
+    _check_outputs([html, csv], inputs)
+    named = [source for source in sources if source in AGENTS and not Path(source).exists()]
+    own = load_agents(
+        [one for one in sources if one not in named], lambda: _make_env(env_id, settings)
+    )
+    board = comparison.compare(
+        env, own, [*(baselines or available(env)), *named], episodes, seed, jobs
+    )
+    typer.echo(repr(board))
+    reports = {html: board.to_html, csv: board.to_csv}
+    _write({path: report() for path, report in reports.items() if path})
+
+
+@app.command()
+def fit(
+    trace: Annotated[Path, typer.Argument(metavar="TRACE", help="A table of slots by channels.")],
+    csv: Csv = None,
+) -> None:
+    """Fit a Gilbert-Elliott model to each channel of a trace, from all its rows."""
+    from bandit_baselines.trace_fit import fit_table
+
+    _check_outputs([csv], [str(trace)])
+    table = fit_table(trace)
+    typer.echo(table.to_string(index=False, float_format="{:.4f}".format))
+    _write({csv: table.to_csv(index=False, lineterminator="\n")} if csv else {})
+
+
+def _manual(env_id: str) -> str:
+    from bandit_envs.interfaces.registry import locate
+
+    return inspect.getdoc(pkgutil.resolve_name(locate(env_id))) or ""
+
+
+def _make_env(env_id: str, settings: list[str] | None) -> Any:
+    from bandit_baselines.arguments import parse_settings
+    from bandit_envs.interfaces.registry import make
+
+    return make(env_id, **parse_settings(settings or []))
+
+
+def _check_outputs(outputs: list[Path | None], inputs: list[str]) -> None:
+    taken = {Path(os.path.realpath(name)) for name in inputs}
+    for path in filter(None, outputs):
+        file = writable(path)
+        if file in taken:
+            raise ValueError(f"cannot write {str(path)!r}: this command reads or writes it already")
+        taken.add(file)
+
+
+def _write(texts: dict[Path, str]) -> None:
+    write_whole({path: text.encode() for path, text in texts.items()})
+    for path in texts:
+        typer.echo(f"Wrote {path}")
+
+
+def main() -> None:
+    """Run the command. Any failure ends in one line that names its cause."""
+    try:
+        sys.exit(app(sys.argv[1:] or ["--help"], prog_name="bandit-envs", standalone_mode=False))
+    except typer.Abort:
+        sys.exit(130)
+    except typer.TyperException as error:
+        _fail(f"{error.format_message()} See bandit-envs --help.", 2)
+    except Exception as error:
+        expected = isinstance(error, ValueError | OSError | ImportError)
+        cause = str(error) if expected else f"{type(error).__name__}: {error}"
+        _fail("; ".join([cause, *getattr(error, "__notes__", [])]), 1)
+
+
+def _fail(message: str, status: int) -> None:
+    typer.echo(f"Error: {printable(' '.join(message.split()))}", err=True)
+    sys.exit(status)

@@ -1,0 +1,1 @@
+"""Agents side by side: running them, and reporting how they rank."""

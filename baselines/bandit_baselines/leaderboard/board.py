@@ -1,0 +1,89 @@
+"""The outcome of a comparison."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from bandit_baselines.files import PathLike, write_whole
+from bandit_baselines.leaderboard.summary import Summary
+from bandit_baselines.leaderboard.text import for_spreadsheet
+from bandit_envs.core.problem import Reference
+from bandit_envs.evaluation.result import Result
+from bandit_envs.evaluation.statistics import PairedBootstrap
+from bandit_envs.interfaces.unwrap import Unwrapped
+from bandit_envs.theory.relaxation import discounted_slots
+
+
+class Board:
+    """`results` holds each agent's episodes, and `reference` the top of the scores' scale."""
+
+    def __init__(
+        self,
+        env: Unwrapped,
+        seed: int,
+        results: Mapping[str, Result],
+        labels: Mapping[str, str],
+        random: Result,
+        reference: Reference,
+    ) -> None:
+        self.results, self.reference = dict(results), reference
+        self._frame = _tabulate(env, results, labels, random, reference)
+        self._summary = Summary(env, len(random.returns), seed, self._frame, reference)
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each agent, best first. Means and gaps are in the units of returns."""
+        return self._frame.copy()
+
+    def to_csv(self, path: PathLike | None = None) -> str:
+        """`to_frame()` as CSV, also written to `path` if one is given."""
+        frame = self._frame.rename(index=for_spreadsheet)
+        frame["label"] = frame["label"].map(for_spreadsheet)
+        return _written(frame.to_csv(lineterminator="\n"), path)
+
+    def to_html(self, path: PathLike | None = None) -> str:
+        """One self-contained page, also written to `path` if one is given."""
+        from bandit_baselines.leaderboard.page import render_page
+
+        curves = {name: self.results[name].curve for name in self._frame.index}
+        return _written(render_page(self._summary, curves), path)
+
+    def __repr__(self) -> str:
+        return self._summary.as_text()
+
+
+def _written(text: str, path: PathLike | None) -> str:
+    if path is not None:
+        write_whole({path: text.encode()})
+    return text
+
+
+def _tabulate(
+    env: Unwrapped,
+    results: Mapping[str, Result],
+    labels: Mapping[str, str],
+    random: Result,
+    reference: Reference,
+) -> pd.DataFrame:
+    public, count = env.problem.description, len(results)
+    bootstrap = PairedBootstrap(
+        np.array([result.returns for result in (*results.values(), random)])
+    )
+    columns = {"mean": bootstrap.means}
+    columns["ci_low"], columns["ci_high"] = bootstrap.mean_intervals()
+    columns["per_step"] = bootstrap.means / discounted_slots(public.horizon, public.discount)
+    scores = bootstrap.scores(count, reference.value)
+    columns["score"], (columns["score_low"], columns["score_high"]) = scores or (
+        np.full(count + 1, np.nan),
+        np.full((2, count + 1), np.nan),
+    )
+    leader = int(bootstrap.means[:count].argmax())
+    columns["gap"], (columns["gap_low"], columns["gap_high"]) = bootstrap.differences(leader)
+    frame = pd.DataFrame(columns).iloc[:count].set_axis(pd.Index(list(results), name="agent"))
+    frame = frame.assign(
+        rank=bootstrap.ranks(count),
+        label=[labels[name] for name in results],
+        reference=reference.value,
+        reference_kind=reference.kind,
+    )
+    return frame.sort_values("mean", ascending=False, kind="stable")

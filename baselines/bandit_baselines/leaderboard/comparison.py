@@ -1,0 +1,112 @@
+"""`compare`: users' agents and the baselines, on the same episodes."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+from bandit_baselines.agents.base import UNDECLARED
+from bandit_baselines.agents.registry import available, make
+from bandit_baselines.leaderboard.board import Board
+from bandit_baselines.leaderboard.text import printable
+from bandit_envs.core import checks
+from bandit_envs.evaluation.evaluator import evaluate, worker_count
+from bandit_envs.evaluation.result import Result
+from bandit_envs.evaluation.run import prepare
+from bandit_envs.interfaces.env import BanditEnv
+from bandit_envs.interfaces.unwrap import Unwrapped, check_time_limits, unwrap
+
+
+@dataclass(frozen=True)
+class Entry:
+    """An agent with a label or wrappers of its own."""
+
+    agent: Any
+    label: str | None = None
+    """What the agent is told, such as "known model" or "learning"."""
+    wrappers: Any = None
+    """In place of the env's: a wrapped env to copy them from, or a function that wraps an env."""
+
+
+def compare(
+    env: Any,
+    agents: Mapping[str, Any] | None = None,
+    baselines: Sequence[str] | None = None,
+    episodes: int = 1000,
+    seed: int = 0,
+    n_jobs: int = 1,
+    deterministic: bool | None = None,
+    *,
+    progress: bool = True,
+) -> Board:
+    """Rank `agents`, a mapping of names to agents or `Entry`s, among the baselines.
+
+    `baselines=None` runs all that fit. The other arguments are those of `evaluate`.
+    """
+    inside = unwrap(env)
+    episodes = checks.whole("episodes", episodes, 2, checks.MAX_EPISODES)
+    seed, n_jobs = checks.whole("seed", seed, 0), worker_count(n_jobs)
+    entries = _entries(inside, {} if agents is None else agents, baselines, seed)
+    envs = {}
+    for name, entry in entries.items():
+        with _blaming(name):
+            envs[name] = _env_for(entry, inside)
+            prepare(entry.agent, envs[name], seed, deterministic)
+
+    def run(name: str, agent: Any, on: Unwrapped) -> Result:
+        title = progress and f"evaluating {printable(name)}"
+        with _blaming(name):
+            return evaluate(agent, on, episodes, seed, n_jobs, deterministic, progress=title)
+
+    results = {name: run(name, entry.agent, envs[name]) for name, entry in entries.items()}
+    on_board = "random" in results and "random" not in (agents or {})
+    random = results["random"] if on_board else run("random", make("random", inside, seed), inside)
+    labels = {name: _label(entry) for name, entry in entries.items()}
+    return Board(inside, seed, results, labels, random, inside.problem.reference())
+
+
+def _entries(
+    env: Unwrapped, agents: Mapping[str, Any], baselines: Sequence[str] | None, seed: int
+) -> dict[str, Entry]:
+    """The users' agents first: they are the likelier to fail, and should do so early."""
+    if not isinstance(agents, Mapping) or not all(isinstance(name, str) for name in agents):
+        raise ValueError(
+            f'agents must map names to agents, as in {{"mine": model}}, not {checks.show(agents)}'
+        )
+    if isinstance(baselines, str):
+        raise ValueError(f"baselines must be a list of names, such as [{baselines!r}]")
+    entries = {name: one if isinstance(one, Entry) else Entry(one) for name, one in agents.items()}
+    for name in available(env) if baselines is None else baselines:
+        if name in agents:
+            raise ValueError(f"{name!r} is the name of a baseline: give your agent another")
+        entries[name] = Entry(make(name, env, seed))
+    if not entries:
+        raise ValueError("there is nothing to compare: give an agent or a baseline")
+    return entries
+
+
+def _env_for(entry: Entry, env: Unwrapped) -> Unwrapped:
+    if entry.wrappers is None:
+        return env
+    wrapped = entry.wrappers(BanditEnv(env.problem)) if callable(entry.wrappers) else entry.wrappers
+    own = unwrap(wrapped)
+    check_time_limits(own.wrappers, env.problem.description.horizon)
+    if own.problem.description.features != env.problem.description.features:
+        raise ValueError("its wrappers were built around an env with another observation")
+    return replace(env, wrappers=own.wrappers)
+
+
+def _label(entry: Entry) -> str:
+    label = entry.label or getattr(entry.agent, "label", None)
+    return label if isinstance(label, str) else UNDECLARED
+
+
+@contextmanager
+def _blaming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"agent {name!r}: {error}") from error
+    except Exception as error:
+        error.add_note(f"raised by agent {name!r}")
+        raise

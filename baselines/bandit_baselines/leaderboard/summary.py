@@ -1,0 +1,110 @@
+"""A board in words and rounded figures, as both the terminal and the page show it."""
+
+import io
+import math
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from bandit_baselines.leaderboard.text import printable
+from bandit_envs.core.problem import Reference
+from bandit_envs.interfaces.unwrap import Unwrapped
+from bandit_envs.theory.relaxation import discounted_slots
+
+
+class Row(NamedTuple):
+    rank: str
+    agent: str
+    label: str
+    mean: str
+    mean_interval: str
+    per_step: str
+    score: str
+    score_interval: str
+    gap: str
+    gap_interval: str
+
+
+class Summary:
+    def __init__(
+        self, env: Unwrapped, episodes: int, seed: int, frame: pd.DataFrame, reference: Reference
+    ) -> None:
+        public = env.problem.description
+        self.title, self.reference, self.discount = env.name, reference, public.discount
+        self.keywords = ", ".join(
+            f"{name}={_setting(value)}" for name, value in env.keywords.items()
+        )
+        self.setting = (
+            f"{public.n_plays:,} of {public.n_arms:,} arms for {public.horizon:,} steps"
+            + (f" at discount {public.discount:g}" if public.discount < 1 else "")
+            + f"; {episodes:,} test episodes from seed {seed}, the same for every agent"
+        )
+        largest = max(abs(reference.value), frame["mean"].abs().max())
+        slots = discounted_slots(public.horizon, public.discount)
+        self._amount, self._rate = _format(largest, 5), _format(largest / slots, 4)
+        self.rows = [self._row(str(name), figures) for name, figures in frame.iterrows()]
+        self.reference_row = Row(
+            *("", reference.kind, "", self._amount(reference.value), ""),
+            *(self._rate(reference.value / slots), "", "", "", ""),
+        )
+        self.scores = frame["score"].tolist()
+        self.has_scores = bool(frame["score"].notna().any())
+        self.score_note = (
+            f"Score: 0 is random play and 1 the {reference.kind}."
+            if self.has_scores
+            else f"There is no score: random play cannot be told from the {reference.kind}."
+        )
+
+    def _row(self, name: str, figures: Any) -> Row:
+        def with_interval(show: Callable[[float], str], *columns: str) -> tuple[str, str]:
+            value, low, high = figures[list(columns)]
+            return ("-", "") if math.isnan(value) else (show(value), f"[{show(low)}, {show(high)}]")
+
+        return Row(
+            str(figures["rank"]),
+            printable(name),
+            printable(figures["label"]),
+            *with_interval(self._amount, "mean", "ci_low", "ci_high"),
+            self._rate(figures["per_step"]),
+            *with_interval("{:z.3f}".format, "score", "score_low", "score_high"),
+            *with_interval(self._amount, "gap", "gap_low", "gap_high"),
+        )
+
+    def as_text(self) -> str:
+        table = Table(box=box.MARKDOWN, show_edge=False, pad_edge=False)
+        for heading in "rank", "agent", "label", "mean", "95% interval", "per step", "score":
+            table.add_column(heading, justify="left" if heading in ("agent", "label") else "right")
+        for row in self.reference_row, *self.rows:
+            table.add_row(*map(Text, row[: len(table.columns)]))
+        # Wide enough that no figure is ever cut short or folded.
+        console = Console(file=io.StringIO(), width=10_000, color_system=None, force_jupyter=False)
+        with console.capture() as captured:
+            console.print(table)
+        lines = [line.rstrip() for line in captured.get().splitlines()]
+        heading = f"{self.title} ({self.keywords})" if self.keywords else self.title
+        rank_note = "Rank: 1 + the agents that are significantly better."
+        return "\n".join([heading, self.setting, "", *lines, "", f"{self.score_note} {rank_note}"])
+
+
+def _setting(value: Any) -> str:
+    """A keyword's value. A file is named without its folder, since a report is passed around."""
+    if isinstance(value, str | os.PathLike):
+        return printable(Path(value).name)
+    size = np.size(np.asarray(value, object))
+    if size > 64:
+        return f"({size:,} values)"
+    return printable(str(value if isinstance(value, list | tuple) else np.asarray(value).tolist()))
+
+
+def _format(largest: float, digits: int) -> Callable[[float], str]:
+    """One format for a column, which gives its largest figure so many digits."""
+    decimals = digits - 1 - math.floor(math.log10(largest or 1))
+    return (f"{{:z.{max(decimals, 0)}f}}" if -5 < decimals < 10 else f"{{:z.{digits - 1}e}}").format

@@ -1,0 +1,1 @@
+"""Learned agents: how they are trained, saved and loaded."""

@@ -1,0 +1,30 @@
+"""`load`: an agent from what `train` or Stable-Baselines3 saved."""
+
+from pathlib import Path
+from typing import Any
+
+from bandit_baselines.files import PathLike
+from bandit_baselines.learned.network import FILE_NAME, read_network
+from bandit_envs.core.extras import require_rl
+from bandit_envs.interfaces.unwrap import unwrap
+
+
+def load(path: PathLike, env: Any, statistics: PathLike | None = None) -> Any:
+    """A folder saved by `train`, or an SB3 `.zip`, as an agent for `env`.
+
+    A `.zip` holds pickles, which can run code: load only those that you trust. `statistics` is
+    its `VecNormalize` file, which is otherwise looked for beside it.
+    """
+    file = Path(path).expanduser()
+    if file.is_dir():
+        file /= FILE_NAME
+    if not file.is_file():
+        raise ValueError(f"there is no saved agent at {file}")
+    if file.suffix.lower() == ".zip":
+        require_rl("loading an SB3 model")
+        from bandit_baselines.learned.sb3_files import read_model
+
+        return read_model(file, statistics)
+    if statistics is not None:
+        raise ValueError(f"statistics go with an SB3 .zip, which {file} is not")
+    return read_network(file, unwrap(env).problem.description)

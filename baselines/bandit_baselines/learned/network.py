@@ -1,0 +1,114 @@
+"""A trained network as an agent, and its saved form. Neither needs torch."""
+
+import io
+import json
+import os
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bandit_baselines.agents.base import KNOWN_MODEL, LEARNING, Agent, View
+from bandit_baselines.files import PathLike, write_whole
+from bandit_envs.core.arrays import Floats
+from bandit_envs.core.problem import Description
+from bandit_envs.core.state import Batch
+
+FORMAT_VERSION = 1
+FILE_NAME = "agent.npz"
+_MAX_BYTES = 2**28
+
+Layer = tuple[np.ndarray, np.ndarray]
+"""The weight, (outputs, inputs), and the bias."""
+
+
+class SharedNetwork(Agent[Batch]):
+    """Scores every arm with one tanh network on that arm's own features."""
+
+    batch_invariant = False  # matrix products round differently in batches of different sizes
+
+    def __init__(
+        self, description: Description, layers: list[Layer], record: dict[str, Any], seed: int = 0
+    ) -> None:
+        super().__init__(description, seed)
+        self.layers, self.record = layers, record
+        self.label = f"{LEARNING if description.model is None else KNOWN_MODEL}, trained"
+
+    def scores(self, view: View, memory: Batch) -> Floats:
+        n_arms, n_inputs = self.description.n_arms, len(view.features.arm_features)
+        values = view.columns[: n_inputs * n_arms].reshape(n_inputs, -1)
+        for weight, bias in self.layers[:-1]:
+            values = weight @ values
+            values += bias[:, None]
+            np.tanh(values, out=values)
+        # BLAS may round equal columns differently, which would settle ties by position.
+        weight, bias = self.layers[-1]
+        return np.asarray(np.einsum("i,ij->j", weight[0], values) + bias, np.float64).reshape(
+            n_arms, -1
+        )
+
+    def save(self, folder: PathLike) -> Path:
+        """Write `agent.npz` into `folder`, replacing an earlier one only once it is whole."""
+        record = {"format_version": FORMAT_VERSION, "features": arm_feature_names(self.description)}
+        arrays: dict[str, Any] = {
+            "record": np.array(json.dumps(self.record | record, default=_plain))
+        }
+        for number, (weight, bias) in enumerate(self.layers):
+            arrays |= {f"weight_{number}": weight, f"bias_{number}": bias}
+        content = io.BytesIO()
+        np.savez_compressed(content, **arrays)
+        file = Path(folder) / FILE_NAME
+        write_whole({file: content.getvalue()})
+        return file
+
+
+def arm_feature_names(description: Description) -> list[str]:
+    return [feature.name for feature in description.features.arm_features]
+
+
+def _plain(value: Any) -> Any:
+    return os.fspath(value) if isinstance(value, os.PathLike) else np.asarray(value).tolist()
+
+
+def read_network(file: Path, description: Description) -> SharedNetwork:
+    """A saved network, for any instance whose arms have the features that it was trained on."""
+    try:
+        with file.open("rb") as stream, np.load(stream, allow_pickle=False) as arrays:
+            if sum(member.file_size for member in arrays.zip.infolist()) > _MAX_BYTES:
+                raise ValueError(f"it holds more than {_MAX_BYTES // 2**20} MiB")
+            record = json.loads(arrays["record"].item())
+            version = record["format_version"]
+            if version == FORMAT_VERSION:
+                layers = _layers(arrays, len(record["features"]))
+    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+        raise ValueError(f"{file} is damaged, or was not saved by train: {error}") from None
+    if version != FORMAT_VERSION:
+        raise ValueError(
+            f"{file} has format version {version}, but this release reads version "
+            f"{FORMAT_VERSION}: upgrade bandit-envs"
+        )
+    if record["features"] != arm_feature_names(description):
+        raise ValueError(
+            f"{file} does not fit this env: it was trained on the features "
+            f"{', '.join(record['features'])}, not {', '.join(arm_feature_names(description))}"
+        )
+    return SharedNetwork(description, layers, record)
+
+
+def _layers(arrays: Any, width: int) -> list[Layer]:
+    layers = []
+    for number in range(len(arrays) // 2):
+        weight, bias = (
+            arrays[f"{part}_{number}"].astype(np.float32) for part in ("weight", "bias")
+        )
+        if bias.ndim != 1 or weight.shape != (len(bias), width):
+            raise ValueError(f"layer {number} has the wrong shape")
+        if not (np.isfinite(weight).all() and np.isfinite(bias).all()):
+            raise ValueError(f"layer {number} holds a value that is not finite")
+        layers.append((weight, bias))
+        width = len(bias)
+    if width != 1 or not layers:
+        raise ValueError("its last layer does not give one score")
+    return layers

@@ -1,0 +1,72 @@
+"""An SB3 policy whose weights are shared by all arms."""
+
+from typing import Any
+
+import torch
+from stable_baselines3.common.policies import ActorCriticPolicy
+from stable_baselines3.common.torch_layers import create_mlp
+from stable_baselines3.common.type_aliases import Schedule
+from torch import nn
+
+from bandit_baselines.learned.network import Layer
+from bandit_envs.core.features import Features
+
+# Features lie in [0, 1] and differ little between arms, so the first layer sees them spread out.
+_CENTRE, _SPREAD = 0.5, 4.0
+
+
+class _ArmNetworks(nn.Module):
+    """The actor scores each arm alone. The critic pools the arms, so it ignores their order."""
+
+    def __init__(self, features: Features, width: int) -> None:
+        super().__init__()
+        self.features = features
+        n_inputs = len(features.arm_features)
+        self.actor = nn.Sequential(*create_mlp(n_inputs, 1, [width, width], nn.Tanh))
+        self.encoder = nn.Sequential(nn.Linear(n_inputs, width), nn.Tanh())
+        self.critic = nn.Sequential(nn.Linear(2 * width, width), nn.Tanh())
+        self.latent_dim_pi, self.latent_dim_vf = 1, width
+
+    def forward(self, observations: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        return self.forward_actor(observations), self.forward_critic(observations)
+
+    def forward_actor(self, observations: torch.Tensor) -> torch.Tensor:
+        scores: torch.Tensor = self.actor(self._arms(observations))
+        return scores.squeeze(-1)
+
+    def forward_critic(self, observations: torch.Tensor) -> torch.Tensor:
+        codes = self.encoder(self._arms(observations))
+        summary: torch.Tensor = self.critic(torch.cat([codes.mean(1), codes.amax(1)], dim=1))
+        return summary
+
+    def _arms(self, observations: torch.Tensor) -> torch.Tensor:
+        arms: torch.Tensor = self.features.per_arm(observations)
+        return ((arms - _CENTRE) * _SPREAD).contiguous()
+
+
+class SharedArmPolicy(ActorCriticPolicy):
+    """The arms' scores are the logits of one play, or the means of the scores of several."""
+
+    mlp_extractor: Any
+
+    def __init__(self, *args: Any, features: Features, width: int, **keywords: Any) -> None:
+        self._features, self._width = features, width
+        super().__init__(*args, **keywords)
+
+    def _build_mlp_extractor(self) -> None:
+        self.mlp_extractor = _ArmNetworks(self._features, self._width)
+
+    def _build(self, lr_schedule: Schedule) -> None:
+        super()._build(lr_schedule)
+        # SB3's last layer would give each arm weights of its own. Unused, it gets no gradient.
+        self.action_net = nn.Identity()
+        self.init_weights(self.mlp_extractor.actor[-1], gain=0.01)
+
+    def actor_layers(self) -> list[Layer]:
+        """A copy of the actor that takes the features as they are observed."""
+        (weight, bias), *rest = (
+            (layer.weight.detach().numpy().copy(), layer.bias.detach().numpy().copy())
+            for layer in self.mlp_extractor.actor
+            if isinstance(layer, nn.Linear)
+        )
+        return [(weight * _SPREAD, bias - _CENTRE * _SPREAD * weight.sum(axis=1)), *rest]

@@ -1,0 +1,79 @@
+"""Models that users saved with Stable-Baselines3, and their `VecNormalize` statistics."""
+
+import pickle
+import re
+from pathlib import Path
+from typing import Any
+
+import sb3_contrib
+import stable_baselines3
+from stable_baselines3.common.save_util import load_from_zip_file
+from stable_baselines3.common.vec_env import VecNormalize
+
+from bandit_baselines.files import PathLike
+from bandit_envs.evaluation.agents import saw_normalised_observations
+
+# A file names its policy, not its algorithm. Algorithms that share a policy (PPO, A2C and TRPO;
+# TD3 and DDPG) act alike, and a policy that extends another comes before it here.
+_ALGORITHMS: tuple[Any, ...] = (
+    sb3_contrib.RecurrentPPO,
+    sb3_contrib.MaskablePPO,
+    sb3_contrib.QRDQN,
+    sb3_contrib.TQC,
+    sb3_contrib.CrossQ,
+    sb3_contrib.ARS,
+    stable_baselines3.PPO,
+    stable_baselines3.DQN,
+    stable_baselines3.SAC,
+    stable_baselines3.TD3,
+)
+_STATISTICS_MARK = re.compile(r"[-_.]?(vec[-_]?)?norm(ali[sz](e|ation))?", re.IGNORECASE)
+
+
+def read_model(file: Path, statistics: PathLike | None) -> Any:
+    try:
+        policy = (load_from_zip_file(file, device="cpu")[0] or {})["policy_class"]
+        algorithm = next(
+            (one for one in _ALGORITHMS if issubclass(policy, one.policy_aliases["MlpPolicy"])),
+            None,
+        )
+        if algorithm is None:
+            raise ValueError(f"no SB3 algorithm has its policy, {policy.__name__}")
+        # Playing needs no replay buffer, which would be allocated at its full size.
+        model = algorithm.load(file, device="cpu", custom_objects={"buffer_size": 1})
+    except Exception as error:  # unpickling can raise anything
+        raise ValueError(f"{file} is damaged, or is not an SB3 model: {error!r}") from error
+    if statistics is None and saw_normalised_observations(model):
+        statistics = _statistics_beside(file)
+    if statistics is not None:
+        model._vec_normalize_env = _read_statistics(Path(statistics).expanduser())
+    return model
+
+
+def _statistics_beside(model: Path) -> Path:
+    """The file named after the model, as `CheckpointCallback` does it, or else the only one."""
+    nearby = [*model.parent.glob("*.pkl"), *(model.parent / model.stem).glob("*.pkl")]
+    owners = {file: _STATISTICS_MARK.sub("", file.stem).strip("-_.") for file in nearby}
+    named = [file for file in nearby if owners[file] == model.stem]
+    others = {other.stem for other in model.parent.glob("*.zip")}
+    unclaimed = [
+        file for file in nearby if _STATISTICS_MARK.search(file.stem) and owners[file] not in others
+    ]
+    found = named or unclaimed
+    if len(found) != 1:
+        cause = f"{len(found)} files beside it could hold" if found else "no file beside it holds"
+        raise ValueError(
+            f"{model} was trained with VecNormalize, and {cause} the statistics: "
+            f"save them as {model.stem}_vecnormalize.pkl in the same folder"
+        )
+    return found[0]
+
+
+def _read_statistics(file: Path) -> VecNormalize:
+    try:
+        statistics = pickle.loads(file.read_bytes())
+    except Exception as error:  # unpickling can raise anything
+        raise ValueError(f"cannot read VecNormalize statistics from {file}: {error!r}") from error
+    if not isinstance(statistics, VecNormalize):
+        raise ValueError(f"{file} does not hold VecNormalize statistics")
+    return statistics
