@@ -24,7 +24,9 @@ def show(value: Any) -> str:
 
 
 def _is_number(value: Any) -> bool:
-    return isinstance(value, numbers.Real) and not isinstance(value, bool)
+    if isinstance(value, int):
+        return not isinstance(value, bool) and value.bit_length() < 1024  # else it is no float
+    return isinstance(value, numbers.Real)
 
 
 def whole(name: str, value: Any, low: int, high: int | None = None) -> int:

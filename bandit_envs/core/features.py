@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from gymnasium.spaces import Box
+from gymnasium.spaces import Box, Space
 
 from bandit_envs.core import checks
 
@@ -58,7 +58,7 @@ class Features:
         shape = (*observation.shape[:-1], len(self.arm_features), self.n_arms)
         return observation[..., : shape[-2] * self.n_arms].reshape(shape).swapaxes(-1, -2)
 
-    def space(self) -> Box:
+    def space(self) -> Space[Any]:
         low, high = np.empty((2, self.size), np.float32)
         for feature in self.arm_features + self.global_features:
             low[self[feature.name]], high[self[feature.name]] = feature.low, feature.high

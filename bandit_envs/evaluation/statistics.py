@@ -10,6 +10,7 @@ from bandit_envs.core.arrays import Floats, Ints
 CONFIDENCE = 0.95
 _RESAMPLES = 4000
 _MOST_UNITS = 4000
+_FEW_EPISODES = 50
 _ROUNDING = 1e-12
 
 
@@ -28,9 +29,9 @@ class PairedBootstrap:
         generator = np.random.default_rng(0)
         n_units = units.shape[1]
         self._shifts = np.empty((n_agents, _RESAMPLES))
-        for resample in range(_RESAMPLES):
-            drawn = units.take(generator.integers(n_units, size=n_units), axis=1)
-            self._shifts[:, resample] = drawn.sum(axis=1) / self._episodes
+        for shifts in np.split(self._shifts, _RESAMPLES // 50, axis=1):
+            drawn = generator.integers(n_units, size=(shifts.shape[1], n_units))
+            shifts[:] = units.take(drawn, axis=1).sum(axis=2) / self._episodes
 
     def _interval(self, values: Floats, resampled: Floats) -> Floats:
         """The percentile interval, (2, agents), widened to allow for few episodes."""
@@ -68,7 +69,10 @@ class PairedBootstrap:
             varies = errors[agent] > self._noise
             studentised = np.abs(apart[varies]) / errors[agent, varies, None]
             largest = np.maximum(largest, studentised.max(axis=0, initial=0))
-        critical = self._for_few_episodes(float(np.quantile(largest, CONFIDENCE)))
+        normal = float(np.quantile(largest, CONFIDENCE))
+        if self._episodes < _FEW_EPISODES:  # too few to show how the pairs vary together
+            normal = -special.ndtri((1 - CONFIDENCE) / max(count * (count - 1), 2))
+        critical = self._for_few_episodes(normal)
         better = means - means[:, None] > critical * errors + self._noise
         return np.asarray(1 + better.sum(axis=1))
 

@@ -74,7 +74,8 @@ class WrappedPlaythrough:
 
     def observe(self) -> Any:
         space = self._envs[0].observation_space
-        return concatenate(space, self._observations, create_empty_array(space, len(self._envs)))
+        batch: Any = create_empty_array(space, len(self._envs))
+        return concatenate(space, self._observations, batch)
 
     def action_masks(self) -> Flags:
         return np.stack([env.get_wrapper_attr("action_masks")() for env in self._envs])

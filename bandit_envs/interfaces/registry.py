@@ -43,15 +43,18 @@ def build(problem: "str | Problem[Any]", keywords: Mapping[str, Any]) -> "Proble
     """The problem at `"module:Class"`, made with `keywords`. One already made passes through."""
     if not isinstance(problem, str):
         return problem
-    problem_class = pkgutil.resolve_name(problem)
+    return _problem_class(problem, keywords)(**keywords)
+
+
+def _problem_class(path: str, keywords: Mapping[str, Any]) -> "type[Problem[Any]]":
+    problem_class: type[Problem[Any]] = pkgutil.resolve_name(path)
     checks.keywords(problem_class.__name__, problem_class, keywords)
-    built: Problem[Any] = problem_class(**keywords)
-    return built
+    return problem_class
 
 
-def make(env_id: str, **keywords: Any) -> gym.Env[Any, Any]:
-    """`gym.make` for this package's ids alone."""
-    locate(env_id)
+def make(env_id: str, /, **keywords: Any) -> gym.Env[Any, Any]:
+    """`gym.make` for this package's ids, and their problems' keywords, alone."""
+    _problem_class(locate(env_id), keywords)
     return gym.make(env_id, **keywords)
 
 

@@ -102,7 +102,7 @@ class Drawing:
         states[:, : len(steps)] = cells % 2
         self._grid.set_array(states)
         for kind, marks in self._marks.items():
-            marks.set_data(*np.nonzero(kind == cells.T))
+            marks.set_data(*np.nonzero(np.equal(cells.T, kind)))
         first, spacing = t - len(steps), 10 if self._width > 20 else 1
         ticks = range(-first % spacing, self._width, spacing)
         self._axes.set_xticks(ticks, [str(first + tick) for tick in ticks])

@@ -11,6 +11,7 @@ from typing import Any
 
 from bandit_baselines.agents.registry import AGENTS
 from bandit_baselines.learned.loading import load
+from bandit_baselines.learned.network import FILE_NAME
 from bandit_baselines.learned.training import RECIPES
 from bandit_envs.core import checks
 
@@ -37,15 +38,21 @@ def _value(text: str) -> Any:
     return text
 
 
+def is_registered(source: str) -> bool:
+    if source in AGENTS and Path(source, FILE_NAME).exists():
+        raise ValueError(
+            f"{source} is both a baseline and a saved agent: write ./{source} for that"
+        )
+    return source in AGENTS
+
+
 def load_agents(sources: list[str], make_env: Callable[[], Any]) -> dict[str, Any]:
     """The agents that `--agent` names, each under the shortest name that tells it from the rest."""
     names = {source: _short_name(source) for source in sources}
     taken = [*names.values(), *AGENTS]
     agents = {}
     for source, name in names.items():
-        if taken.count(name) > 1:
-            name = f"./{source}" if source in AGENTS else source
-        agents[name] = _load_agent(source, make_env)
+        agents[name if taken.count(name) == 1 else source] = _load_agent(source, make_env)
     return agents
 
 

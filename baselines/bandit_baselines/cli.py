@@ -110,14 +110,14 @@ def compare(
     csv: Csv = None,
 ) -> None:
     """Rank your agents against every baseline that fits, on the same episodes."""
-    from bandit_baselines.agents.registry import AGENTS, available
-    from bandit_baselines.arguments import load_agents
+    from bandit_baselines.agents.registry import available
+    from bandit_baselines.arguments import is_registered, load_agents
     from bandit_baselines.leaderboard import comparison
 
     env, sources = _make_env(env_id, settings), agents or []
     inputs = [*sources, *(setting.partition("=")[2] for setting in settings or [])]
     _check_outputs([html, csv], inputs)
-    named = [source for source in sources if source in AGENTS and not Path(source).exists()]
+    named = [source for source in sources if is_registered(source)]
     own = load_agents(
         [one for one in sources if one not in named], lambda: _make_env(env_id, settings)
     )

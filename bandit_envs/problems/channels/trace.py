@@ -158,7 +158,9 @@ def _from_array(trace: Any) -> Flags:
             f"trace must be a file or a table of slots by channels, not {checks.show(trace)}"
         )
     if cells.dtype.kind not in "biuf":
-        cells = checks.floats("trace", cells)
+        cells = np.array(
+            trace, dtype=object
+        )  # each cell as it was given, so that a bad one is named
     idle = np.ascontiguousarray(cells == 1)
     expectation = "0 or 1 (threshold power readings in dBm first)"
     checks.require("trace", cells, idle | (cells == 0), expectation)

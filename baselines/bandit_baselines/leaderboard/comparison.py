@@ -46,7 +46,7 @@ def compare(
     inside = unwrap(env)
     episodes = checks.whole("episodes", episodes, 2, checks.MAX_EPISODES)
     seed, n_jobs = checks.whole("seed", seed, 0), worker_count(n_jobs)
-    entries = _entries(inside, {} if agents is None else agents, baselines, seed)
+    entries = _entries(inside, {} if agents is None else agents, baselines)
     envs = {}
     for name, entry in entries.items():
         with _blaming(name):
@@ -60,13 +60,13 @@ def compare(
 
     results = {name: run(name, entry.agent, envs[name]) for name, entry in entries.items()}
     on_board = "random" in results and "random" not in (agents or {})
-    random = results["random"] if on_board else run("random", make("random", inside, seed), inside)
+    random = results["random"] if on_board else run("random", make("random", inside), inside)
     labels = {name: _label(entry) for name, entry in entries.items()}
     return Board(inside, seed, results, labels, random, inside.problem.reference())
 
 
 def _entries(
-    env: Unwrapped, agents: Mapping[str, Any], baselines: Sequence[str] | None, seed: int
+    env: Unwrapped, agents: Mapping[str, Any], baselines: Sequence[str] | None
 ) -> dict[str, Entry]:
     """The users' agents first: they are the likelier to fail, and should do so early."""
     if not isinstance(agents, Mapping) or not all(isinstance(name, str) for name in agents):
@@ -79,7 +79,7 @@ def _entries(
     for name in available(env) if baselines is None else baselines:
         if name in agents:
             raise ValueError(f"{name!r} is the name of a baseline: give your agent another")
-        entries[name] = Entry(make(name, env, seed))
+        entries[name] = Entry(make(name, env))
     if not entries:
         raise ValueError("there is nothing to compare: give an agent or a baseline")
     return entries

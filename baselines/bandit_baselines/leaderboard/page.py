@@ -4,6 +4,7 @@ import io
 import warnings
 from collections.abc import Mapping
 from importlib import metadata
+from typing import Any
 
 import jinja2
 import matplotlib
@@ -17,7 +18,7 @@ from bandit_envs.plots.curves import reward_curves
 def render_page(summary: Summary, curves: Mapping[str, Curve]) -> str:
     named = {printable(name): curve for name, curve in curves.items()}
     drawing = io.StringIO()
-    settings = {"svg.fonttype": "none", "svg.hashsalt": "bandit-envs", "text.usetex": False}
+    settings: Any = {"svg.fonttype": "none", "svg.hashsalt": "bandit-envs", "text.usetex": False}
     with matplotlib.rc_context(settings), warnings.catch_warnings():
         # The browser draws the text, with its own fonts.
         warnings.filterwarnings("ignore", "Glyph .* missing from")

@@ -55,11 +55,9 @@ class Summary:
             *("", reference.kind, "", self._amount(reference.value), ""),
             *(self._rate(reference.value / slots), "", "", "", ""),
         )
-        self.scores = frame["score"].tolist()
-        self.has_scores = bool(frame["score"].notna().any())
         self.score_note = (
-            f"Score: 0 is random play and 1 the {reference.kind}."
-            if self.has_scores
+            f"A score is (mean - random) / ({reference.kind} - random)."
+            if frame["score"].notna().any()
             else f"There is no score: random play cannot be told from the {reference.kind}."
         )
 
@@ -90,8 +88,10 @@ class Summary:
             console.print(table)
         lines = [line.rstrip() for line in captured.get().splitlines()]
         heading = f"{self.title} ({self.keywords})" if self.keywords else self.title
-        rank_note = "Rank: 1 + the agents that are significantly better."
-        return "\n".join([heading, self.setting, "", *lines, "", f"{self.score_note} {rank_note}"])
+        rank_note = (
+            "A rank is 1 + the number of agents that are significantly better, by a paired test."
+        )
+        return "\n".join([heading, self.setting, "", *lines, "", self.score_note, rank_note])
 
 
 def _setting(value: Any) -> str:

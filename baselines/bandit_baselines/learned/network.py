@@ -3,8 +3,6 @@
 import io
 import json
 import os
-import zipfile
-import zlib
 from pathlib import Path
 from typing import Any
 
@@ -82,7 +80,7 @@ def read_network(file: Path, description: Description) -> SharedNetwork:
             version = record["format_version"]
             if version == FORMAT_VERSION:
                 layers = _layers(arrays, len(record["features"]))
-    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+    except Exception as error:  # NumPy and zipfile raise many kinds on damaged bytes
         raise ValueError(f"{file} is damaged, or was not saved by train: {error}") from None
     if version != FORMAT_VERSION:
         raise ValueError(

@@ -33,11 +33,10 @@ _STATISTICS_MARK = re.compile(r"[-_.]?(vec[-_]?)?norm(ali[sz](e|ation))?", re.IG
 def read_model(file: Path, statistics: PathLike | None) -> Any:
     try:
         policy = (load_from_zip_file(file, device="cpu")[0] or {})["policy_class"]
-        algorithm = next(
-            (one for one in _ALGORITHMS if issubclass(policy, one.policy_aliases["MlpPolicy"])),
-            None,
-        )
-        if algorithm is None:
+        for algorithm in _ALGORITHMS:
+            if issubclass(policy, tuple(algorithm.policy_aliases.values())):
+                break
+        else:
             raise ValueError(f"no SB3 algorithm has its policy, {policy.__name__}")
         # Playing needs no replay buffer, which would be allocated at its full size.
         model = algorithm.load(file, device="cpu", custom_objects={"buffer_size": 1})

@@ -1,0 +1,112 @@
+"""Which columns of a table are channels, and which of its rows are slots."""
+
+import functools
+import itertools
+import math
+import re
+from collections import Counter
+
+NO_STATE = -1
+_MISSING = {"", "-", "?", "#n/a", "n/a", "na", "nan", "none", "null"}
+
+Row = list[str]
+
+
+class Layout:
+    """Columns `first` to `stop` are channels. Those before them are empty, or label the slots."""
+
+    def __init__(self, slots: list[Row]) -> None:
+        width = Counter(map(len, slots)).most_common(1)[0][0]
+        columns = [[row[place] for row in slots if len(row) == width] for place in range(width)]
+        self.stop = max(place for place, column in enumerate(columns) if any(column)) + 1
+        self.first = 0
+        while self.first < self.stop - 1 and not _may_be_channel(columns[self.first]):
+            self.first += 1
+        self.n_channels = self.stop - self.first
+        labels = {place: columns[place] for place in range(self.first) if any(columns[place])}
+        self._has_labels = bool(labels)
+        self.blank = [place for place in range(self.first) if place not in labels]
+        self.counter = next((place for place in labels if _counts_time(labels[place])), None)
+        """The first column of slot numbers, or of times given as numbers."""
+
+    def fits(self, row: Row) -> bool:
+        return len(row) >= self.stop and not any(row[self.stop :])
+
+    def is_slot(self, row: Row) -> bool:
+        sound = self.fits(row) and NO_STATE not in map(as_state, row[self.first : self.stop])
+        return sound and (self._is_labelled(row) or not self._has_labels)
+
+    def is_heading(self, row: Row) -> bool:
+        """Whether a row just above the first sound slot is a title or header, or a damaged slot."""
+        cells, filled = row[self.first : self.stop], [cell for cell in row if cell]
+        if self._is_labelled(row):
+            return _are_channel_numbers(cells)
+        # R and aligned printouts leave the label column out of the header, so count from the right.
+        names = filled[-self.n_channels :]
+        if _are_channel_numbers(names) or (self._has_labels and _count_up(names)):
+            return True
+        words = sum(map(_is_word, filled))
+        readings = sum(as_state(cell) != NO_STATE for cell in filled)
+        if self.fits(row) and all(cells) and readings:
+            return _is_word(filled[0]) and words >= max(2, readings)
+        return words >= max(1, readings)
+
+    def _is_labelled(self, row: Row) -> bool:
+        if not self.fits(row):
+            return False
+        if self.counter is not None:
+            return as_number(row[self.counter]) is not None
+        cells = row[self.first : self.stop]
+        # A title or a header may hold a date too, but then it has words, or nothing else.
+        slot_like = any(cells) and 2 * sum(map(_is_word, cells)) <= len(cells)
+        return slot_like and any(map(_is_stamp, row[: self.first]))
+
+
+def as_number(cell: str) -> float | None:
+    try:
+        number = float(cell.replace(",", "."))
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None
+
+
+@functools.lru_cache(maxsize=256)
+def as_state(cell: str) -> int:
+    """0 or 1 in any spelling, else `NO_STATE`."""
+    number = {"false": 0, "true": 1}.get(cell.strip().lower(), as_number(cell))
+    return int(number) if number in (0, 1) else NO_STATE
+
+
+def _is_word(cell: str) -> bool:
+    known = cell.strip().lower() in _MISSING or as_state(cell) != NO_STATE
+    return not known and as_number(cell) is None
+
+
+def _is_stamp(cell: str) -> bool:
+    """A date, a time or a name such as "slot 7"; not a power reading, or pandas' "Unnamed: 0"."""
+    return _is_word(cell) and bool(re.search(r"\d", cell)) and not re.search("(?i)db|unnamed", cell)
+
+
+def _may_be_channel(column: Row) -> bool:
+    stamps = sum(map(_is_stamp, column))
+    return any(column) and 2 * stamps <= len(column) and not _counts_time(column)
+
+
+def _counts_time(column: Row) -> bool:
+    """Whether it is mostly rising numbers beyond 0 and 1, as no channel with stray cells is."""
+    numbers = [number for number in map(as_number, column) if number is not None]
+    rises = sum(earlier < later for earlier, later in itertools.pairwise(numbers))
+    falls = sum(earlier > later for earlier, later in itertools.pairwise(numbers))
+    return rises > 3 * falls and 2 * sum(number not in (0, 1) for number in numbers) >= len(column)
+
+
+def _count_up(cells: Row) -> bool:
+    numbers = [as_number(cell) for cell in cells]
+    return numbers in (list(range(len(cells))), list(range(1, len(cells) + 1)))
+
+
+def _are_channel_numbers(cells: Row) -> bool:
+    """Distinct numbers, such as 0 to 7, 11 to 26 or frequencies, that no one typo explains."""
+    numbers = {number for number in map(as_number, cells) if number is not None and number >= 0}
+    others = len(numbers - {0, 1})
+    return len(numbers) == len(cells) and (others > 1 or (others == 1 and _count_up(cells)))
