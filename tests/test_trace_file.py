@@ -33,7 +33,11 @@ SPELLINGS = [
     ("FALSE", "TRUE"),
     ("False", "true"),
 ]
-TITLES = ["", "Lab trace 1\n\n", "# made on 2026-03-01, run 0\nsecond floor; 2.4 GHz\n"]
+TITLES = [
+    "",
+    "Lab trace 1\n\n",
+    "# made on 2026-03-01, run 0\nthe second floor; 2.4 GHz; by the door\n",
+]
 
 
 def states(n_rows=12, n_channels=4):
@@ -154,7 +158,9 @@ def test_power_readings_are_refused(read, unit, labels):
         (CLEAN + "total,1,0,1,1\n", "row 14, column 1: 'total'"),
         (CLEAN + "5,1,0,1,1\n", "row 14, column 1: '5' .* rising"),
         (CLEAN.replace("\n1,1,1,1,1\n", "\n1,,,,\n"), "row 2, column 2: ''"),
-        ("a,b\n1,0\n" + ",1\n" * 6, "row 2, column 1 holds '1'.* empty further down"),
+        ("1,0\n" + ",1\n" * 6, "row 1, column 1 holds '1'.* empty further down"),
+        ("a,b,c\n" + "1,0,\n" * 6, "column 3 is headed 'c', but its values are missing"),
+        ("a,b,c\n0,1,2\n" + "1,0,1\n" * 6, "row 2, column 3: '2'"),
         ("a,b\nnan,nan\n" + table(states(12, 2)), "row 2, column 1: 'nan'"),
         ("a,b\n" + "busy,idle\n" * 6, "row 2, column 1: 'busy'"),
         (

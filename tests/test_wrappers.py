@@ -186,6 +186,7 @@ def test_a_model_always_gets_its_statistics(normalised, name):
     envs.save(file.parent / name)
     for agent, on in (model, envs), (model, env), (PPO.load(file), envs), (load(file, env), env):
         assert (evaluate(agent, on, 20).returns == expected).all()
+    assert (evaluate(agent, env, 20, n_jobs=2, batch_size=10).returns == expected).all()
 
 
 def test_a_model_without_its_statistics_or_spaces_is_refused(normalised):

@@ -56,18 +56,9 @@ def wrappers_for(agent: Any, env: Unwrapped) -> FrozenWrappers:
             )
         return FrozenWrappers((), env.problem)
 
-    wrappers = env.wrappers
+    frozen = FrozenWrappers(env.wrappers, env.problem)
     if not is_sb3_model(agent):
-        return FrozenWrappers(wrappers, env.problem)
-    if not any(is_sb3(wrapper, "VecNormalize") for wrapper in wrappers):
-        if own := agent.get_vec_normalize_env():
-            wrappers = (*wrappers, own)
-        elif saw_normalised_observations(agent):
-            raise ValueError(
-                "the model was trained on normalised observations, but its statistics are missing: "
-                "pass the env inside VecNormalize.load(statistics_file, vec_env)"
-            )
-    frozen = FrozenWrappers(wrappers, env.problem)
+        return frozen
     for kind in "observation_space", "action_space":
         if getattr(agent, kind) != getattr(frozen, kind):
             raise ValueError(
@@ -75,6 +66,15 @@ def wrappers_for(agent: Any, env: Unwrapped) -> FrozenWrappers:
                 f"{_brief(getattr(frozen, kind))}: pass the env with the keywords and wrappers "
                 "that the model was trained with"
             )
+    if any(is_sb3(wrapper, "VecNormalize") for wrapper in env.wrappers):
+        return frozen
+    if own := agent.get_vec_normalize_env():
+        return FrozenWrappers((*env.wrappers, own), env.problem)
+    if saw_normalised_observations(agent):
+        raise ValueError(
+            "the model was trained on normalised observations, but its statistics are missing: "
+            "pass the env inside VecNormalize.load(statistics_file, vec_env)"
+        )
     return frozen
 
 

@@ -2,6 +2,7 @@
 
 import copy
 import itertools
+import pickle
 import sys
 from typing import Any, Protocol
 
@@ -75,10 +76,13 @@ class _Normalize:
     """SB3's `VecNormalize`."""
 
     def __init__(self, wrapper: Any) -> None:
-        self._frozen = copy.deepcopy(wrapper)
+        # Kept as bytes: a copy has no envs inside, and so cannot be pickled again for a worker.
+        self._saved = pickle.dumps(wrapper)
         self.observation_space = wrapper.observation_space
 
     def __call__(self, observations: Any, first: bool) -> Any:
+        if first:
+            self._frozen = pickle.loads(self._saved)
         return self._frozen.normalize_obs(observations)
 
 

@@ -75,7 +75,7 @@ def _slots(rows: Iterator[tuple[int, Row]], layout: Layout) -> Iterator[tuple[in
     top = list(itertools.islice(rows, _MOST_HEADINGS))
     cells = [row for _, row in top]
     start = next((place for place, row in enumerate(cells) if layout.is_slot(row)), len(top))
-    while start and not layout.is_heading(cells[start - 1]):
+    while start and not layout.is_heading(cells[start - 1], cells[start - 2] if start > 1 else []):
         start -= 1
     if start == len(top):  # no row looks like a slot: reading one names a cell that is at fault
         start = 1
@@ -87,6 +87,9 @@ def _slots(rows: Iterator[tuple[int, Row]], layout: Layout) -> Iterator[tuple[in
                 f"row {top[start][0]} ({', '.join(cells[start])}) could be a slot or a header of "
                 "channel numbers; give the file a header of names, such as ch0, ch1"
             )
+    if start and (unused := layout.named_but_empty(cells[start - 1], cells[start])):
+        name = checks.show(cells[start - 1][unused[0]])
+        raise ValueError(f"column {unused[0] + 1} is headed {name}, but its values are missing")
     return itertools.chain(top[start:], rows)
 
 

@@ -36,9 +36,20 @@ class Layout:
         sound = self.fits(row) and NO_STATE not in map(as_state, row[self.first : self.stop])
         return sound and (self._is_labelled(row) or not self._has_labels)
 
-    def is_heading(self, row: Row) -> bool:
+    def is_heading(self, row: Row, above: Row) -> bool:
         """Whether a row just above the first sound slot is a title or header, or a damaged slot."""
         cells, filled = row[self.first : self.stop], [cell for cell in row if cell]
+        one_typo = (
+            self.n_channels > 1
+            and self.fits(row)
+            and list(map(as_state, cells)).count(NO_STATE) == 1
+        )
+        if (
+            one_typo
+            and len(above) == len(row)
+            and all(map(_is_word, above[self.first : self.stop]))
+        ):
+            return False  # under a header of names, 0, 1, 2 is no second header
         if self._is_labelled(row):
             return _are_channel_numbers(cells)
         # R and aligned printouts leave the label column out of the header, so count from the right.
@@ -50,6 +61,12 @@ class Layout:
         if self.fits(row) and all(cells) and readings:
             return _is_word(filled[0]) and words >= max(2, readings)
         return words >= max(1, readings)
+
+    def named_but_empty(self, header: Row, slot: Row) -> list[int]:
+        """The columns that a header names, though they hold nothing."""
+        if len(header) != len(slot) or not all(header[self.first : self.stop]):
+            return []
+        return [place for place in (*self.blank, *range(self.stop, len(slot))) if header[place]]
 
     def _is_labelled(self, row: Row) -> bool:
         if not self.fits(row):

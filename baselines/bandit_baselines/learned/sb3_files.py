@@ -3,6 +3,7 @@
 import pickle
 import re
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import sb3_contrib
@@ -45,7 +46,7 @@ def read_model(file: Path, statistics: PathLike | None) -> Any:
     if statistics is None and saw_normalised_observations(model):
         statistics = _statistics_beside(file)
     if statistics is not None:
-        model._vec_normalize_env = _read_statistics(Path(statistics).expanduser())
+        model._vec_normalize_env = _read_statistics(Path(statistics).expanduser(), model)
     return model
 
 
@@ -68,11 +69,18 @@ def _statistics_beside(model: Path) -> Path:
     return found[0]
 
 
-def _read_statistics(file: Path) -> VecNormalize:
+def _read_statistics(file: Path, model: Any) -> VecNormalize:
     try:
         statistics = pickle.loads(file.read_bytes())
     except Exception as error:  # unpickling can raise anything
         raise ValueError(f"cannot read VecNormalize statistics from {file}: {error!r}") from error
     if not isinstance(statistics, VecNormalize):
         raise ValueError(f"{file} does not hold VecNormalize statistics")
+    if statistics.observation_space != model.observation_space:
+        raise ValueError(f"{file} holds the statistics of another observation than the model's")
+    # It cannot be copied until it wraps something, and this is all that it asks of that.
+    stand_in: Any = SimpleNamespace(
+        num_envs=1, render_mode=None, observation_space=model.observation_space
+    )
+    statistics.set_venv(stand_in)
     return statistics

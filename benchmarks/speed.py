@@ -1,0 +1,143 @@
+"""Time the package against its peers, side by side on one core, and then on other inputs.
+
+Exits with 1 if a target is missed.
+"""
+
+import os
+import statistics
+import sys
+import tempfile
+import time
+import tracemalloc
+from functools import partial
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+
+import bandit_baselines
+import bandit_envs
+import yardstick
+
+CHANNELS, TRACE = "RestlessChannels-v0", "ChannelTrace-v0"
+ROUNDS = 7
+
+
+def seconds(work):
+    start = time.process_time()
+    work()
+    return time.process_time() - start
+
+
+def stepping(env_id, steps=50_000, **keywords):
+    env = gym.make(env_id, **keywords)
+    env.reset(seed=0), env.action_space.seed(0)
+    actions = [env.action_space.sample() for _ in range(1000)] * (steps // 1000)
+
+    def work():
+        for action in actions:
+            _, _, terminated, truncated, _ = env.step(action)
+            if terminated or truncated:
+                env.reset()
+
+    return work, len(actions)
+
+
+def vector_stepping(env_id, count=1024, steps=2000, **keywords):
+    envs = gym.make_vec(env_id, count, "vector_entry_point", **keywords)
+    envs.reset(seed=0), envs.action_space.seed(0)
+    actions = [envs.action_space.sample() for _ in range(20)] * (steps // 20)
+
+    def work():
+        for action in actions:
+            envs.step(action)
+
+    return work, count * len(actions)
+
+
+def evaluating(name, episodes=1000, env_id=CHANNELS, **keywords):
+    env = gym.make(env_id, **keywords)
+    agent = bandit_baselines.make(name, env)
+    work = partial(bandit_envs.evaluate, agent, env, episodes, progress=False)
+    return work, episodes * env.unwrapped.problem.description.horizon
+
+
+def against_peers():
+    by_hand = partial(yardstick.myopic_channels, 1000, 1000), 10**6
+    ours, theirs = evaluating("myopic")[0]().returns.mean() / 1000, by_hand[0]()
+    if abs(ours - theirs) > 0.003:
+        sys.exit(f"the two sides do different work: myopic earns {ours} here and {theirs} by hand")
+    races = [
+        ("one env; CartPole-v1", stepping(CHANNELS), stepping("CartPole-v1"), 2),
+        ("1,024 envs; CartPole-v1", vector_stepping(CHANNELS), vector_stepping("CartPole-v1"), 2.5),
+        ("evaluate myopic; NumPy", evaluating("myopic"), by_hand, 1.5),
+    ]
+    print(f"{'Work; peer':28}{'M steps/s':>10}{'peer':>8}{'ratio':>7}{'target':>8}")
+    met = True
+    for title, *sides, target in races:
+        # The first round compiles. Sides alternate, so that both meet the same noise.
+        rates = [[steps / seconds(work) / 1e6 for work, steps in sides] for _ in range(ROUNDS + 1)][
+            1:
+        ]
+        ratio = statistics.median(ours / theirs for ours, theirs in rates)
+        ours, theirs = np.median(rates, axis=0)
+        print(f"{title:28}{ours:10.2f}{theirs:8.2f}{ratio:7.2f}{target:8.1f}")
+        met &= ratio >= target
+    return met
+
+
+def other_inputs(folder):
+    """(title, work, steps or None)"""
+    variants = {"": {}, ", K = 3": {"n_plays": 3}, ", hidden": {"known_model": False}}
+    for title, keywords in variants.items():
+        yield f"one env{title}", *stepping(CHANNELS, **keywords)
+        yield f"1,024 envs{title}", *vector_stepping(CHANNELS, **keywords)
+        for name in bandit_baselines.available(gym.make(CHANNELS, **keywords)):
+            yield f"evaluate {name}{title}", *evaluating(name, **keywords)
+    yield "one env, trace", *stepping(TRACE)
+    yield "1,024 envs, trace", *vector_stepping(TRACE)
+    yield "evaluate optimal, N = 2", *evaluating("optimal", n_arms=2)
+    yield "evaluate whittle, one episode", *evaluating("whittle", 1, horizon=50_000)
+    for n_arms in 1000, 100_000:
+        keywords = {"n_arms": n_arms, "n_plays": n_arms // 10, "horizon": 50}
+        yield (
+            f"evaluate whittle, N = {n_arms:,}",
+            *evaluating("whittle", 400_000 // n_arms, **keywords),
+        )
+    p01, p11 = np.random.default_rng(0).random((2, 1000))
+    references = {
+        "default": {},
+        "T = 1,000,000": {"horizon": 10**6},
+        "1,000 distinct channels": {"p01": p01, "p11": p11, "n_plays": 100},
+        "exact, N = 4, T = 19": {"n_arms": 4, "horizon": 19},
+    }
+    for title, keywords in references.items():
+        yield (
+            f"reference, {title}",
+            partial(bandit_envs.reference, gym.make(CHANNELS, **keywords)),
+            None,
+        )
+    file = folder / "trace.csv"
+    np.savetxt(file, np.random.default_rng(0).integers(2, size=(200_000, 16)), "%d", ",")
+    yield "read 200,000 slots of 16 channels", partial(gym.make, TRACE, trace=file), None
+
+
+def on_other_inputs():
+    print(f"\n{'Work':38}{'seconds':>9}{'M steps/s':>11}{'peak MB':>9}")
+    with tempfile.TemporaryDirectory() as folder:
+        for title, work, steps in other_inputs(Path(folder)):
+            taken = min(seconds(work) for _ in range(2))
+            tracemalloc.start()
+            work()
+            peak = tracemalloc.get_traced_memory()[1] / 1e6
+            tracemalloc.stop()
+            rate = f"{steps / taken / 1e6:.3g}" if steps else ""
+            print(f"{title:38}{taken:9.3f}{rate:>11}{peak:9.1f}")
+
+
+if __name__ == "__main__":
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    targets_met = against_peers()
+    on_other_inputs()
+    sys.exit(0 if targets_met else 1)
