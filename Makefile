@@ -6,7 +6,7 @@ INSTALLED := .venv/.installed
 PROBLEM := $(if $(TRACE),ChannelTrace-v0 --set "trace=$$TRACE",RestlessChannels-v0)
 OUT := runs/demo$(if $(TRACE),-trace)
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test test-bounds lint benchmark
 
 demo: $(INSTALLED)
 	$(BIN)/bandit-envs train $(PROBLEM) --out $(OUT)/ppo
@@ -14,6 +14,10 @@ demo: $(INSTALLED)
 
 test: $(INSTALLED)
 	$(BIN)/pytest -q -n 2
+
+# Kernels compiled with bounds checks get a cache of their own.
+test-bounds: $(INSTALLED)
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=.numba_cache $(BIN)/pytest -q -n 2
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

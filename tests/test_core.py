@@ -18,7 +18,9 @@ def keys(count, seed=0, purpose=0, owner="world"):
     return episode_keys(np.full(count, root_key(seed, owner)), purpose, np.arange(count))
 
 
-@given(st.integers(1, 40), st.integers(1, 40), st.integers(2, 200), st.data())
+@given(
+    st.integers(1, 40) | st.integers(65, 200), st.integers(1, 40), st.integers(2, 200), st.data()
+)
 def test_the_best_arms_come_in_falling_order_whatever_the_batch(n_arms, n_rows, levels, data):
     count = data.draw(st.integers(1, n_arms))
     generator = np.random.default_rng(levels)

@@ -7,23 +7,42 @@ from bandit_envs.core.jit import kernel, lean_kernel
 from bandit_envs.core.streams import TIES, bits, stream
 
 _MOST_SWEEPS = 16
+_FEW_ARMS = 64
 
 
-@kernel
 def best_arms(scores: Floats, second: Floats, count: int, key: Keys, t: Ints) -> Ints:
     """Rank by `scores`, then by `second`, then by lot: (arms, episodes) -> (count, episodes).
 
     A sweep serves the whole batch on vector instructions, but finds one arm and settles no tie.
     A heap takes the episodes that the sweeps leave.
     """
-    n_rows = len(key)
-    arms = np.empty((count, n_rows), np.int64)
-    unsettled = np.ones(n_rows, np.bool_)
-    if count <= min(_MOST_SWEEPS, n_rows) and not _sweep(scores, arms, unsettled):
+    sweeps = count <= _MOST_SWEEPS and count <= len(key)
+    floor = None
+    if not sweeps and len(scores) > _FEW_ARMS:  # most arms then never enter the heap
+        floor = np.sort(scores, axis=0)[-count].copy()  # quicker than np.partition, given ties
+    return _best_arms(scores, second, count, key, t, sweeps, floor)
+
+
+@kernel
+def _best_arms(
+    scores: Floats,
+    second: Floats,
+    count: int,
+    key: Keys,
+    t: Ints,
+    sweeps: bool,
+    floor: Floats | None,
+) -> Ints:
+    arms = np.empty((count, len(key)), np.int64)
+    unsettled = np.ones(len(key), np.bool_)
+    if sweeps and not _sweep(scores, arms, unsettled):
         return arms
-    for row in range(n_rows):
+    for row in range(len(key)):
         if unsettled[row]:
-            _sort(scores[:, row], second[:, row], stream(key[row], TIES, t[row]), arms[:, row])
+            least = -np.inf if floor is None else floor[row]
+            _sort(
+                scores[:, row], second[:, row], least, stream(key[row], TIES, t[row]), arms[:, row]
+            )
     return arms
 
 
@@ -51,7 +70,7 @@ def _sweep(scores: Floats, arms: Ints, tied: Flags) -> bool:
 
 
 @lean_kernel
-def _sort(scores: Floats, second: Floats, lots: np.uint64, heap: Ints) -> None:
+def _sort(scores: Floats, second: Floats, least: float, lots: np.uint64, heap: Ints) -> None:
     """Keep the best arms in a heap with the worst on top, then empty it from the back."""
 
     def ahead(one: int, other: int) -> bool:
@@ -73,10 +92,14 @@ def _sort(scores: Floats, second: Floats, lots: np.uint64, heap: Ints) -> None:
         heap[place] = arm
 
     count = len(heap)
-    for arm in range(count - 1, -1, -1):
-        sink(arm, arm, count)
-    for arm in range(count, len(scores)):
-        if ahead(arm, heap[0]):
+    empty = count
+    for arm in range(len(scores)):
+        if scores[arm] < least:
+            continue
+        if empty:
+            empty -= 1
+            sink(arm, empty, count)
+        elif ahead(arm, heap[0]):
             sink(arm, 0, count)
     for size in range(count - 1, 0, -1):
         worst = heap[0]

@@ -3,6 +3,8 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+import bandit_envs  # noqa: F401  (registers the ids)
+
 if TYPE_CHECKING:
     from bandit_baselines.agents.base import Agent
     from bandit_baselines.agents.registry import available, make, register

@@ -49,7 +49,8 @@ class Summary:
         )
         largest = max(abs(reference.value), frame["mean"].abs().max())
         slots = discounted_slots(public.horizon, public.discount)
-        self._amount, self._rate = _format(largest, 5), _format(largest / slots, 4)
+        self._amount = _format(largest, 5)
+        self._rate = _format(largest / slots, 4 if largest < slots else 5)
         self.rows = [self._row(str(name), figures) for name, figures in frame.iterrows()]
         self.reference_row = Row(
             *("", reference.kind, "", self._amount(reference.value), ""),

@@ -1,0 +1,25 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from bandit_baselines.agents import registry
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_samples_run_and_the_links_lead_somewhere(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(registry, "AGENTS", dict(registry.AGENTS))
+    text, names = page.read_text(encoding="utf-8"), {}
+    for sample in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
+        exec(sample, names)
+    for link in re.findall(r"\]\(([\w./]+)\)", text):
+        assert (page.parent / link).exists()
+
+
+def test_every_baseline_is_documented():
+    text = (ROOT / "docs" / "baselines.md").read_text(encoding="utf-8")
+    assert re.findall(r"^\| `([a-z-]+)` \|", text, re.MULTILINE) == list(registry.AGENTS)
