@@ -36,7 +36,7 @@ SPELLINGS = [
 TITLES = [
     "",
     "Lab trace 1\n\n",
-    "# made on 2026-03-01, run 0\nthe second floor; 2.4 GHz; by the door\n",
+    "# made on 2026-03-01, run 0\nthe second floor; 2.4 GHz; door; desk; day; dry\n",
 ]
 
 

@@ -58,7 +58,8 @@ class Window:
     def render(self, steps: list[Any], t: int) -> None:
         self._drawing.update(steps, t)
         if self._on_screen and self._pyplot.fignum_exists(self._figure.number):
-            self._figure.canvas.draw_idle()
+            self._figure.canvas.draw()
+            self._figure.canvas.flush_events()
             self._figure.canvas.start_event_loop(self._pause)
 
     def close(self) -> None:

@@ -33,23 +33,20 @@ class Layout:
         return len(row) >= self.stop and not any(row[self.stop :])
 
     def is_slot(self, row: Row) -> bool:
-        sound = self.fits(row) and NO_STATE not in map(as_state, row[self.first : self.stop])
-        return sound and (self._is_labelled(row) or not self._has_labels)
+        return self._faults(row) == 0
+
+    def _faults(self, row: Row) -> int | None:
+        """The bad cells in a row that is otherwise like a slot's."""
+        if not self.fits(row) or (self._has_labels and not self._is_labelled(row)):
+            return None
+        return list(map(as_state, row[self.first : self.stop])).count(NO_STATE)
 
     def is_heading(self, row: Row, above: Row) -> bool:
         """Whether a row just above the first sound slot is a title or header, or a damaged slot."""
         cells, filled = row[self.first : self.stop], [cell for cell in row if cell]
-        one_typo = (
-            self.n_channels > 1
-            and self.fits(row)
-            and list(map(as_state, cells)).count(NO_STATE) == 1
-        )
-        if (
-            one_typo
-            and len(above) == len(row)
-            and all(map(_is_word, above[self.first : self.stop]))
-        ):
-            return False  # under a header of names, 0, 1, 2 is no second header
+        under_names = len(above) == len(row) and all(map(_is_word, above[self.first : self.stop]))
+        if under_names and self.n_channels > 1 and self._faults(row) == 1:
+            return False  # 0, 1, 2 is then a typo, not a second header
         if self._is_labelled(row):
             return _are_channel_numbers(cells)
         # R and aligned printouts leave the label column out of the header, so count from the right.
