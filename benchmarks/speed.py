@@ -20,6 +20,8 @@ import bandit_envs
 import yardstick
 
 CHANNELS, TRACE = "RestlessChannels-v0", "ChannelTrace-v0"
+BERNOULLI = "BernoulliBandit-v0"
+OTHER_LEARNING = ["GaussianBandit-v0", "MarkovRewards-v0", "WebSearch-v0", "AdPlacement-v0"]
 ROUNDS = 7
 
 
@@ -62,19 +64,29 @@ def evaluating(name, episodes=1000, env_id=CHANNELS, **keywords):
     return work, episodes * env.unwrapped.problem.description.horizon
 
 
+def evaluation_race(name, env_id, horizon, by_hand, target):
+    """Both sides must earn the same, within four standard errors of their difference."""
+    ours, theirs = evaluating(name, 1000, env_id, horizon=horizon), partial(by_hand, 1000, horizon)
+    result = ours[0]()
+    earned = result.returns / horizon if result.regret is None else result.regret
+    if abs(earned.mean() - (peer := theirs())) > 4 * earned.std() * (2 / 1000) ** 0.5:
+        sys.exit(f"the two sides do different work: {name} gives {earned.mean()} here, not {peer}")
+    return f"evaluate {name}; NumPy", ours, (theirs, ours[1]), target
+
+
+def races():
+    yield "one env; CartPole-v1", stepping(CHANNELS), stepping("CartPole-v1"), 2
+    yield "1,024 envs; CartPole-v1", vector_stepping(CHANNELS), vector_stepping("CartPole-v1"), 2.5
+    yield evaluation_race("myopic", CHANNELS, 1000, yardstick.myopic_channels, 1.5)
+    yield evaluation_race("ucb", BERNOULLI, 10_000, yardstick.ucb, 2)
+    yield evaluation_race("kl-ucb", BERNOULLI, 10_000, yardstick.kl_ucb, 2)
+    yield evaluation_race("thompson", BERNOULLI, 10_000, yardstick.thompson, 2)
+
+
 def against_peers():
-    by_hand = partial(yardstick.myopic_channels, 1000, 1000), 10**6
-    ours, theirs = evaluating("myopic")[0]().returns.mean() / 1000, by_hand[0]()
-    if abs(ours - theirs) > 0.003:
-        sys.exit(f"the two sides do different work: myopic earns {ours} here and {theirs} by hand")
-    races = [
-        ("one env; CartPole-v1", stepping(CHANNELS), stepping("CartPole-v1"), 2),
-        ("1,024 envs; CartPole-v1", vector_stepping(CHANNELS), vector_stepping("CartPole-v1"), 2.5),
-        ("evaluate myopic; NumPy", evaluating("myopic"), by_hand, 1.5),
-    ]
     print(f"{'Work; peer':28}{'M steps/s':>10}{'peer':>8}{'ratio':>7}{'target':>8}")
     met = True
-    for title, *sides, target in races:
+    for title, *sides, target in races():
         # The first round compiles. Sides alternate, so that both meet the same noise.
         rates = [[steps / seconds(work) / 1e6 for work, steps in sides] for _ in range(ROUNDS + 1)][
             1:
@@ -96,6 +108,12 @@ def other_inputs(folder):
             yield f"evaluate {name}{title}", *evaluating(name, **keywords)
     yield "one env, trace", *stepping(TRACE)
     yield "1,024 envs, trace", *vector_stepping(TRACE)
+    for env_id in BERNOULLI, *OTHER_LEARNING:
+        title = env_id.removesuffix("-v0")
+        yield f"one env, {title}", *stepping(env_id)
+        yield f"1,024 envs, {title}", *vector_stepping(env_id)
+        for name in bandit_baselines.available(env_id):
+            yield f"evaluate {name}, {title}", *evaluating(name, 1000, env_id, horizon=500)
     yield "evaluate optimal, N = 2", *evaluating("optimal", n_arms=2)
     yield "evaluate whittle, one episode", *evaluating("whittle", 1, horizon=50_000)
     for n_arms in 1000, 100_000:
@@ -123,7 +141,7 @@ def other_inputs(folder):
 
 
 def on_other_inputs():
-    print(f"\n{'Work':38}{'seconds':>9}{'M steps/s':>11}{'peak MB':>9}")
+    print(f"\n{'Work':46}{'seconds':>9}{'M steps/s':>11}{'peak MB':>9}")
     with tempfile.TemporaryDirectory() as folder:
         for title, work, steps in other_inputs(Path(folder)):
             taken = min(seconds(work) for _ in range(2))
@@ -132,7 +150,7 @@ def on_other_inputs():
             peak = tracemalloc.get_traced_memory()[1] / 1e6
             tracemalloc.stop()
             rate = f"{steps / taken / 1e6:.3g}" if steps else ""
-            print(f"{title:38}{taken:9.3f}{rate:>11}{peak:9.1f}")
+            print(f"{title:46}{taken:9.3f}{rate:>11}{peak:9.1f}")
 
 
 if __name__ == "__main__":

@@ -12,6 +12,10 @@ import bandit_baselines
 import bandit_envs
 
 CHANNELS, TRACE = "RestlessChannels-v0", "ChannelTrace-v0"
+BERNOULLI, GAUSSIAN, MARKOV = "BernoulliBandit-v0", "GaussianBandit-v0", "MarkovRewards-v0"
+SEARCH, ADS = "WebSearch-v0", "AdPlacement-v0"
+LEARNING_IDS = [BERNOULLI, GAUSSIAN, MARKOV, SEARCH, ADS]
+THREE_STATES = np.random.default_rng(0).dirichlet([1, 1, 1], (4, 3)).tolist()
 DEFAULT_P01 = np.array([0.02, 0.03, 0.05, 0.08, 0.15, 0.55, 0.70, 0.40])
 DEFAULT_P11 = np.array([0.94, 0.92, 0.88, 0.85, 0.70, 0.55, 0.30, 0.60])
 
@@ -26,6 +30,19 @@ INSTANCES = {
     "hidden-scores": (CHANNELS, {"known_model": False, "n_plays": 4}),
     "trace": (TRACE, {}),
     "trace-scores": (TRACE, {"n_plays": 2}),
+    "bernoulli": (BERNOULLI, {}),
+    "bernoulli-prior": (BERNOULLI, {"prior": [0.5, 2], "n_plays": 3, "action": "arms"}),
+    "gaussian": (GAUSSIAN, {"means": [-1, 0.3, 2, 2], "sigma": 2, "n_plays": 2}),
+    "gaussian-prior": (GAUSSIAN, {"prior": [1, 0.5]}),
+    "markov": (MARKOV, {}),
+    "markov-states": (
+        MARKOV,
+        {"P": THREE_STATES, "r": [0.2, 1, 0], "n_plays": 2, "shuffle": False},
+    ),
+    "search": (SEARCH, {}),
+    "search-one": (SEARCH, {"user_shares": [0.5, 0.5], "n_plays": 1}),
+    "ads": (ADS, {}),
+    "ads-fixed": (ADS, {"values": [3, 1, 2], "means": [0.2, 1, 0], "action": "arms"}),
 }
 
 chances = st.integers(0, 20).map(lambda twentieths: twentieths / 20)
@@ -38,6 +55,14 @@ def channels(**keywords):
 def returns_of(name, env, episodes, **keywords):
     agent = bandit_baselines.make(name, env)
     return bandit_envs.evaluate(agent, env, episodes, **keywords).returns
+
+
+def regret_of(name, env, episodes):
+    return bandit_envs.evaluate(bandit_baselines.make(name, env), env, episodes).regret
+
+
+def view(env, observation):
+    return {name: observation[..., env.unwrapped.features[name]] for name in env.unwrapped.features}
 
 
 def assert_mean(returns, value, se=0.0):

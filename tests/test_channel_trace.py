@@ -21,7 +21,7 @@ def every_window(name, env):
     run, agent = Playthrough(problem, keys[first], Purpose.TEST), make(name, env)
     while not run.finished:
         run.step(agent.predict(run.observe())[0])
-    return len(starts), run.block.so_far[-1].mean()
+    return len(starts), run.block.so_far[0, -1].mean()
 
 
 def test_the_built_in_trace():
@@ -98,6 +98,7 @@ def test_any_kind_of_table_is_a_trace(convert):
         ({"trace": [[0, 1], [1, np.nan]] * 2}, r"trace\[1, 1\] .* nan"),
         ({"trace": [[0, 1], [1, "x"]] * 2}, r"trace\[1, 1\] .* 'x'"),
         ({"trace": [[0, 1], [1]]}, "same number of channels"),
+        ({"trace": np.ma.masked_equal(HALVES, 0)}, "masked"),
         ({"trace": [0, 1, 1, 0]}, "slots by channels"),
         ({"trace": np.zeros((8, 500))}, "transposed"),
         ({"trace": HALVES, "train_fraction": 0.05}, "into 1 and 19"),

@@ -10,7 +10,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 from bandit_baselines import compare, load
 from bandit_baselines.cli import main
 from bandit_envs import make_sb3_vec
-from helpers import CHANNELS, TRACE, channels
+from helpers import CHANNELS, LEARNING_IDS, TRACE, channels
 
 AGENTS = """
 import numpy as np
@@ -91,6 +91,21 @@ def test_train_then_compare_every_kind_of_agent(run):
     )
 
 
+@pytest.mark.parametrize("env_id", LEARNING_IDS)
+def test_every_command_takes_the_learning_ids(run, env_id):
+    page = run(f"describe {env_id}")[1]
+    for heading in "Keywords", "Actions", "Observation", "Rewards", "Start and end", "Reference":
+        assert f"## {heading}" in page
+    assert run(f"train {env_id} --set horizon=20 --steps 1 --out ppo")[0] == 0
+    assert (
+        run(
+            f"compare {env_id} --set horizon=20 --agent ppo --episodes 20 --csv a.csv --html a.html"
+        )[0]
+        == 0
+    )
+    assert pd.read_csv("a.csv", index_col="agent").loc["ppo", "regret"] > 0
+
+
 def test_agents_with_one_name_are_told_apart(run):
     for folder in "a/ppo", "b/ppo", "whittle":
         run(f"train {CHANNELS} --set horizon=5 --steps 1 --out {folder}")
@@ -146,7 +161,10 @@ def test_the_measured_trace_gives_its_known_figures(measured_trace, tmp_path):
         (f"compare {CHANNELS} --agent optimal", "too large"),
         (f"compare {CHANNELS} --agent runs/none", "no saved agent at runs/none"),
         (f"compare {CHANNELS} --agent broken.zip", "broken.zip is damaged"),
-        (f"compare {CHANNELS} --agent trace.csv", "not saved by train"),
+        (f"compare {CHANNELS} --agent trace.csv", "module:factory"),
+        (f"compare {CHANNELS} --agent broken", "did you mean broken.zip"),
+        (f"compare {CHANNELS} --agent saved --csv saved/agent.npz", "reads or writes it already"),
+        (f"compare {CHANNELS} --set p01=[0.1;0.2]", "list with commas"),
         (f"compare {CHANNELS} --agent absent:make", "No module named 'absent'"),
         (f"compare {CHANNELS} --agent mine:absent", "no attribute 'absent'"),
         (f"compare {CHANNELS} --agent mine:unfinished", "NotImplementedError: to do"),

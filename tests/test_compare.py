@@ -12,7 +12,7 @@ from bandit_baselines import Agent, Entry, available, compare, make, register
 from bandit_baselines.agents import registry
 from bandit_baselines.files import write_whole
 from bandit_envs import reference
-from helpers import CHANNELS, Rule, channels, returns_of
+from helpers import BERNOULLI, CHANNELS, Rule, channels, returns_of
 
 FIRST_ARM = Rule(lambda rows: np.zeros(len(rows), int))
 
@@ -71,6 +71,18 @@ def test_the_files_hold_the_frame_and_the_page_needs_nothing_else(tmp_path):
     for name, mean in board.to_frame()["mean"].items():
         assert page.texts.count(name) == 2  # in the table and in the legend
         assert f"{mean:.3f}" in page.texts
+
+
+@pytest.mark.parametrize(("keywords", "has_limit"), [({}, True), ({"prior": [1, 1]}, False)])
+def test_regret_is_tabulated_and_drawn_with_its_limit(keywords, has_limit):
+    board = compare(gym.make(BERNOULLI, horizon=100, **keywords), baselines=["ucb"], episodes=50)
+    row, result = board.to_frame().loc["ucb"], board.results["ucb"]
+    assert row["regret_low"] < row["regret"] == result.regret.mean() < row["regret_high"]
+    assert result.regret_curve.mean[-1] == pytest.approx(row["regret"])
+    texts = Page(board.to_html()).texts
+    assert "Mean regret so far" in texts
+    assert ({"7.52 ln t: a limit,", "not a floor"} <= set(texts)) == has_limit
+    assert "regret" in repr(board)
 
 
 NAMES = [

@@ -1,5 +1,6 @@
 """Selection, random streams, features and the compile cache."""
 
+import math
 import subprocess
 import sys
 
@@ -9,7 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from bandit_envs.core.elementary import exp, log
 from bandit_envs.core.features import Feature, Features
+from bandit_envs.core.sampling import betas, normals
 from bandit_envs.core.selection import best_arms
 from bandit_envs.core.streams import MOVE, START, episode_keys, root_key, uniforms
 
@@ -69,6 +72,48 @@ def test_draws_are_uniform_and_unrelated_along_every_coordinate():
     for other in neighbours:
         cells = np.histogram2d(base[0], other, 10, [[0, 1], [0, 1]])[0]
         assert stats.chisquare(cells.ravel()).pvalue > 1e-3
+
+
+def test_the_vectorised_log_and_exp_match_the_c_librarys():
+    for value in np.concatenate(
+        [np.geomspace(1e-300, 1e300, 2001), 1 + np.linspace(-0.4, 0.5, 2000), [1, 1 + 1e-15]]
+    ):
+        assert log(value) == pytest.approx(math.log(value), rel=1e-15, abs=0)
+    for value in np.linspace(-700, 700, 4001):
+        assert exp(value) == pytest.approx(math.exp(value), rel=1e-15, abs=0)
+
+
+@pytest.mark.parametrize(
+    ("a", "b"),
+    [
+        (1, 1),
+        (2, 8),
+        (0.5, 0.5),
+        (0.05, 3),
+        (40, 0.3),
+        (1, 2e4),
+        (1.001, 1.001),
+        (9e6, 1e6),
+        (1e9, 1e9),
+    ],
+)
+def test_beta_draws_follow_the_beta_law(a, b):
+    shape = (5, 20_000)
+    draws = betas(
+        np.full(shape, float(a)),
+        np.full(shape, float(b)),
+        keys(shape[1]),
+        START,
+        np.zeros(shape[1], np.int64),
+    )
+    assert stats.kstest(draws.ravel(), stats.beta(a, b).cdf).pvalue > 1e-3
+    assert np.abs(stats.spearmanr(draws.T).statistic - np.eye(5)).max() < 4 / np.sqrt(shape[1])
+
+
+def test_normal_draws_follow_the_normal_law():
+    draws = normals(keys(50_000), START, np.zeros(50_000, np.int64), 4)
+    assert stats.kstest(draws.ravel(), "norm").pvalue > 1e-3
+    assert np.abs(np.corrcoef([*draws, *draws**2]) - np.eye(8)).max() < 4 / np.sqrt(50_000)
 
 
 def test_features_name_the_parts_of_an_observation():

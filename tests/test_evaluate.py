@@ -13,10 +13,10 @@ FIRST_ARM = Rule(lambda rows: np.zeros(len(rows), int))
 
 
 def bits(result):
-    return [
-        array.tobytes()
-        for array in (result.returns, result.lengths, result.curve.mean, result.curve.error)
-    ]
+    curves = filter(None, [result.curve, result.regret_curve])
+    arrays = [result.returns, result.lengths, result.regret]
+    arrays += [part for curve in curves for part in (curve.mean, curve.error)]
+    return [array.tobytes() for array in arrays if array is not None]
 
 
 @pytest.mark.parametrize("instance", INSTANCES)
@@ -46,7 +46,7 @@ def test_returns_are_discounted_and_the_curve_leads_up_to_them():
     result = evaluate(FIRST_ARM, channels(p01=1, p11=1, bandwidth=3, discount=0.99, horizon=250), 4)
     assert result.returns == pytest.approx([3 * (1 - 0.99**250) / 0.01] * 4)
     assert (result.lengths.tolist(), result.regret) == ([250] * 4, None)
-    assert len(result.curve.steps) == 100
+    assert len(result.curve.steps) <= 100
     assert result.curve.mean == pytest.approx(3 * (1 - 0.99**result.curve.steps) / 0.01)
     noisy = evaluate(FIRST_ARM, channels(horizon=30), 50)
     assert noisy.curve.error[-1] == pytest.approx(noisy.returns.std(ddof=1) / np.sqrt(50))
@@ -169,7 +169,7 @@ class Undecided(Agent):
         (Answer(([0, 8], None)), r"step 0 .* action\[1\] must be an arm from 0 to 7, not 8"),
         (Answer(([np.nan, 0], None)), "whole arm numbers.*nan"),
         (make("whittle", channels(n_plays=2)), "made for 2 of 8 arms .* not 1 of 8"),
-        (Undecided(channels().problem.description), r"scores\[0, 0\] .* nan"),
+        (Undecided(channels().problem.description), "scores must be numbers, not NaN"),
     ],
 )
 def test_a_bad_agent_is_named(agent, message):

@@ -7,9 +7,9 @@ import torch
 
 from bandit_baselines import load, train
 from bandit_baselines.learned.network import SharedNetwork
-from bandit_baselines.learned.policy import SharedArmPolicy
+from bandit_baselines.learned.policy import SharedArmPolicy, input_scale
 from bandit_envs import evaluate
-from helpers import CHANNELS, TRACE, channels, returns_of
+from helpers import ADS, CHANNELS, GAUSSIAN, LEARNING_IDS, TRACE, channels, regret_of, returns_of
 
 
 def test_the_default_recipe_earns_97_percent_of_whittle():
@@ -26,6 +26,28 @@ def test_it_learns_several_plays_as_a_list_of_arms():
     assert earned > 1.25 * returns_of("random", env, 1000).mean()
 
 
+@pytest.mark.parametrize("env_id", LEARNING_IDS)
+def test_it_learns_unknown_arms_and_its_saved_form_plays_the_same(env_id, tmp_path):
+    env = gym.make(env_id, horizon=100)
+    agent = train("ppo", env, steps=60_000)
+    regret = evaluate(agent, env).regret
+    assert regret.mean() < 0.95 * regret_of("random", env, 1000).mean()
+    assert (evaluate(load(agent.save(tmp_path), env), env).regret == regret).all()
+    assert agent.label == ("known prior, trained" if env_id == ADS else "learning, trained")
+
+
+def test_global_features_reach_the_agent_as_they_reach_the_torch_policy():
+    env = gym.make(GAUSSIAN)
+    observations = np.random.default_rng(0).random((500, env.features.size), np.float32)
+    shape = {"features": env.features, "scale": input_scale(env.features, observations), "width": 8}
+    torch.manual_seed(0)
+    policy = SharedArmPolicy(env.observation_space, env.action_space, lambda _: 0.0, **shape)
+    agent = SharedNetwork(env.problem.description, policy.actor_layers(), {})
+    assert (
+        agent.predict(observations)[0] == policy.predict(observations, deterministic=True)[0]
+    ).all()
+
+
 def test_training_never_reads_a_traces_test_part():
     trace = np.random.default_rng(0).integers(2, size=(40, 3))
     other = np.concatenate([trace[:20], 1 - trace[20:]])
@@ -39,7 +61,12 @@ def untrained():
     env = channels(n_arms=7)
     torch.manual_seed(0)
     policy = SharedArmPolicy(
-        env.observation_space, env.action_space, lambda _: 0.0, features=env.features, width=32
+        env.observation_space,
+        env.action_space,
+        lambda _: 0.0,
+        features=env.features,
+        scale=input_scale(env.features, None),
+        width=32,
     )
     return policy, SharedNetwork(env.problem.description, policy.actor_layers(), {"seed": 0})
 

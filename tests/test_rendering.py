@@ -6,7 +6,7 @@ import pytest
 from matplotlib import pyplot
 
 from bandit_envs import make_sb3_vec
-from helpers import CHANNELS, TRACE, channels
+from helpers import BERNOULLI, CHANNELS, INSTANCES, SEARCH, TRACE, channels
 
 ROWS = [[1, 0], [1, 1], [0, 1], [0, 0]]
 
@@ -56,6 +56,31 @@ def test_frames_keep_one_even_size_as_the_window_moves(n_arms):
     assert (first.shape, first.dtype) == (last.shape, np.uint8)
     assert first.shape[0] % 2 == first.shape[1] % 2 == 0
     assert (first != last).any()
+
+
+def test_a_list_shows_what_was_clicked_and_what_was_never_read():
+    keywords = {"user_shares": [1], "relevance": [[0, 1, 1, 0]], "action": "arms", "shuffle": False}
+    env = gym.make(SEARCH, render_mode="ansi", **keywords)
+    env.reset(seed=0), env.step([0, 1, 2]), env.step([1, 3, 0])
+    assert [row.split()[2:] for row in env.render().splitlines()[1:5]] == [
+        ["x-", "n", "1", "mean", "0.000", "true", "0.000"],
+        ["##", "n", "2", "mean", "1.000", "true", "1.000"],
+        ["-.", "n", "0", "mean", "-", "true", "1.000"],
+        [".-", "n", "0", "mean", "-", "true", "0.000"],
+    ]
+
+
+@pytest.mark.parametrize("instance", [*INSTANCES, "many"])
+def test_every_step_changes_the_picture(instance):
+    env_id, keywords = INSTANCES.get(instance, (BERNOULLI, {"n_arms": 100, "n_plays": 60}))
+    env = gym.make(env_id, render_mode="rgb_array", **keywords)
+    env.reset(seed=0)
+    frames = [env.render()]
+    for _ in range(2):
+        env.step(env.action_space.sample())
+        frames.append(env.render())
+    assert len({frame.tobytes() for frame in frames}) == 3
+    assert len({frame.shape for frame in frames}) == 1
 
 
 def test_a_window_opens_and_closes():

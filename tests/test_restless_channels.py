@@ -5,11 +5,16 @@ import numpy as np
 import pytest
 from hypothesis import given
 
-from helpers import CHANNELS, DEFAULT_P01, DEFAULT_P11, assert_mean, channels, law, small_instances
-
-
-def view(env, observation):
-    return {name: observation[..., env.unwrapped.features[name]] for name in env.unwrapped.features}
+from helpers import (
+    CHANNELS,
+    DEFAULT_P01,
+    DEFAULT_P11,
+    assert_mean,
+    channels,
+    law,
+    small_instances,
+    view,
+)
 
 
 def all_states(episodes, **keywords):

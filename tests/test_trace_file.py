@@ -77,6 +77,7 @@ def test_every_way_of_saving_gives_the_same_trace(read, separator, shape):
         assert read(text) == trace.tolist(), text
 
 
+LONG = pd.DataFrame(states(30, 2)).stack().rename_axis(["slot", "channel"]).reset_index(name="idle")
 CLEAN = table(states(), header="names", labels="from 1")
 
 
@@ -161,6 +162,15 @@ def test_power_readings_are_refused(read, unit, labels):
         ("1,0\n" + ",1\n" * 6, "row 1, column 1 holds '1'.* empty further down"),
         ("a,b,c\n" + "1,0,\n" * 6, "column 3 is headed 'c', but its values are missing"),
         ("a,b,c\n0,1,2\n" + "1,0,1\n" * 6, "row 2, column 3: '2'"),
+        ("11,12\n1,2\n" + "1,0\n" * 6, "row 2, column 2: '2'"),
+        ('"1,0\n' + "1,0\n" * 6, "row 1, column 1"),
+        ("1,0\n" * 6 + "1;0,1\n1,1\n", "row 7, column 1: '1;0'"),
+        ("1,0\n" * 4 + ",\n" * 50 + "1,0\n" * 4, "rows 5 to 54 are empty"),
+        ("run,ch0,ch1\n" + "1,0,1\n" * 6, "column 1 .* headed 'run'"),
+        ("".join(f"2026-03-0{day},1,0\n" for day in (1, 2, 4, 3, 5)), "row 4, column 1: .* rising"),
+        (LONG.to_csv(index=False), "pivot"),
+        (LONG.assign(channel=LONG["channel"] + 11).to_csv(index=False), "pivot"),
+        (LONG.assign(channel="ch" + LONG["channel"].astype(str)).to_csv(index=False), "pivot"),
         ("a,b\nnan,nan\n" + table(states(12, 2)), "row 2, column 1: 'nan'"),
         ("a,b\n" + "busy,idle\n" * 6, "row 2, column 1: 'busy'"),
         (

@@ -12,7 +12,7 @@ from stable_baselines3.common.vec_env import VecEnvWrapper, VecFrameStack, VecNo
 
 from bandit_baselines import Entry, compare, load, make
 from bandit_envs import evaluate, make_sb3_vec, reference
-from helpers import CHANNELS, Rule, channels, returns_of
+from helpers import CHANNELS, LEARNING_IDS, Rule, channels, returns_of
 from toy_problem import TOY
 
 SHORT = {"horizon": 25, "n_arms": 4}
@@ -147,6 +147,15 @@ def test_stock_models_train_with_no_wrapper_and_are_compared(
     assert board.to_frame().loc["live", "label"] == "undeclared"
 
 
+@pytest.mark.parametrize("env_id", LEARNING_IDS)
+def test_stock_ppo_trains_on_unknown_arms_and_keeps_its_regret_under_a_wrapper(env_id):
+    env = gym.make(env_id, horizon=25)
+    model = PPO("MlpPolicy", env, **QUICK).learn(64)
+    raw, wrapped = (evaluate(model, on, 6) for on in (env, wrappers.FlattenObservation(env)))
+    assert (raw.regret == wrapped.regret).all()
+    assert raw.regret.min() > 0
+
+
 def test_stock_ppo_learns_to_beat_random_play():
     envs = make_sb3_vec(CHANNELS, 32, seed=0, horizon=100)
     model = PPO(
@@ -184,31 +193,64 @@ def test_a_model_always_gets_its_statistics(normalised, name):
     assert (expected != evaluate(model.policy, env, 20).returns).any()
     (file.parent / name).parent.mkdir(exist_ok=True)
     envs.save(file.parent / name)
-    for agent, on in (model, envs), (model, env), (PPO.load(file), envs), (load(file, env), env):
+    PPO.load(file, env=envs).save(file)
+    fresh = VecNormalize(make_sb3_vec(CHANNELS, **SHORT), training=False)
+    for agent, on in (
+        (PPO.load(file), envs),
+        (model, envs),
+        (model, fresh),
+        (model, env),
+        (load(file, env), env),
+    ):
         assert (evaluate(agent, on, 20).returns == expected).all()
     assert (evaluate(agent, env, 20, n_jobs=2, batch_size=10).returns == expected).all()
 
 
 def test_a_model_without_its_statistics_or_spaces_is_refused(normalised):
     (model, envs, file), env = normalised, channels(**SHORT)
-    with pytest.raises(ValueError, match="statistics are missing"):
-        evaluate(PPO.load(file), env)
+    rewards_only = VecNormalize(make_sb3_vec(CHANNELS, **SHORT), norm_obs=False)
+    for loaded, on in (
+        (PPO.load(file), env),
+        (PPO.load(file, env=env), env),
+        (PPO.load(file), rewards_only),
+    ):
+        with pytest.raises(ValueError, match="statistics are missing"):
+            evaluate(loaded, on)
+    with pytest.raises(ValueError, match="never fitted"):
+        evaluate(PPO.load(file), VecNormalize(make_sb3_vec(CHANNELS, **SHORT)))
     model.save(file.parent / "other.zip")
     envs.save(file.parent / "other_vecnormalize.pkl")
     with pytest.raises(ValueError, match="no file beside it holds the statistics"):
         load(file, env)
     assert load(file, env, file.parent / "other_vecnormalize.pkl").get_vec_normalize_env()
-    with pytest.raises(ValueError, match="observation_space"):
+    with pytest.raises(ValueError, match=r"shape \(24,\), not \(48,\)"):
         evaluate(model, channels())
     with pytest.raises(ValueError, match="action_space"):
         evaluate(model, channels(n_plays=2, **SHORT))
 
 
-def test_a_model_trained_raw_is_not_shown_normalised_observations_by_a_stray_file(normalised):
+def test_a_model_trained_raw_is_not_shown_normalised_observations(normalised):
     (_, envs, file), env = normalised, channels(**SHORT)
-    PPO("MlpPolicy", env, **QUICK).learn(32).save(file.parent / "raw.zip")
+    raw = PPO("MlpPolicy", env, **QUICK).learn(32)
+    assert (evaluate(raw, envs, 20).returns == evaluate(raw, env, 20).returns).all()
+    raw.save(file.parent / "raw.zip")
     envs.save(file.parent / "vecnormalize.pkl")
     assert load(file.parent / "raw.zip", env).get_vec_normalize_env() is None
+
+
+@pytest.mark.parametrize("stack_first", [False, True])
+def test_statistics_find_their_place_beside_a_frame_stack(tmp_path, stack_first):
+    raw = make_sb3_vec(CHANNELS, 2, **SHORT)
+    envs = (
+        VecNormalize(VecFrameStack(raw, 2)) if stack_first else VecFrameStack(VecNormalize(raw), 2)
+    )
+    model = PPO("MlpPolicy", envs, **QUICK).learn(64)
+    model.save(tmp_path / "a.zip"), model.get_vec_normalize_env().save(tmp_path / "a.pkl")
+    expected = evaluate(model.policy, envs, 20).returns
+    loaded = load(tmp_path / "a.zip", raw)
+    assert (evaluate(loaded, VecFrameStack(raw, 2), 20).returns == expected).all()
+    with pytest.raises(ValueError, match="frame stack"):
+        evaluate(loaded, raw)
 
 
 def test_baselines_read_the_raw_problem_under_any_wrapper():

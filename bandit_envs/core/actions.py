@@ -18,7 +18,7 @@ from bandit_envs.core.selection import best_arms
 from bandit_envs.core.spaces import DistinctArms, repeats
 from bandit_envs.core.state import Batch
 
-_PLAIN_INTEGERS = (int, np.int64)
+_PLAIN_INTEGERS, _INT64 = (int, np.int64), np.dtype(np.int64)
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Actions(ABC):
 
     def _numbers(self, action: Any, shape: tuple[int, ...], width: int) -> Ints:
         array = _array(action, shape, "iu", "whole arm numbers")
-        arms = np.ascontiguousarray(array.reshape(-1, width).T, np.int64)
+        arms = np.ascontiguousarray(array.T, np.int64).reshape(width, -1)
         if not _within(arms, 0, self.n_arms - 1):
             valid = (array >= 0) & (array < self.n_arms)
             checks.require("action", array, valid, f"an arm from 0 to {self.n_arms - 1}")
@@ -54,10 +54,15 @@ class OneArm(Actions):
     def to_arms(self, action: Any, batch: Batch, lead: tuple[int, ...]) -> Ints:
         if not lead and type(action) in _PLAIN_INTEGERS and 0 <= (arm := int(action)) < self.n_arms:
             return _lone_arm(arm)
+        if type(action) is np.ndarray and action.shape == lead and action.dtype is _INT64:
+            arms = np.ascontiguousarray(action)[None]
+            if _within(arms, 0, self.n_arms - 1):
+                return arms
         return self._numbers(action, lead, 1)
 
     def from_arms(self, arms: Ints) -> np.ndarray:
-        return np.asarray(arms[0])
+        first: Ints = arms[0]
+        return first
 
 
 class ArmList(Actions):
@@ -88,7 +93,7 @@ class Scores(Actions):
         return best_arms(scores, scores, self.n_plays, batch.key, batch.t)
 
     def from_arms(self, arms: Ints) -> np.ndarray:
-        return _rank_scores(arms, self.n_arms).T
+        return rank_scores(arms, self.n_arms).T
 
 
 def actions_for(n_arms: int, n_plays: Any, action: Any) -> Actions:
@@ -140,7 +145,7 @@ def _distinct(arms: Ints, n_arms: int) -> bool:
 
 
 @kernel
-def _rank_scores(arms: Ints, n_arms: int) -> np.ndarray:
+def rank_scores(arms: Ints, n_arms: int) -> np.ndarray:
     """Scores that stay apart in float32, which an agent's own indices need not."""
     n_plays, n_rows = arms.shape
     scores = np.full((n_arms, n_rows), -1.0, np.float32)

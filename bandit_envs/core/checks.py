@@ -13,6 +13,7 @@ from bandit_envs.core.arrays import Flags, Floats
 
 MAX_ARMS = 1_000_000
 MAX_HORIZON = 2**24
+MAX_FEATURES = 2**26
 MAX_EPISODES = 10_000_000
 
 
@@ -42,6 +43,12 @@ def fraction(name: str, value: Any) -> float:
     """A number in (0, 1], such as a discount."""
     if not (_is_number(value) and 0 < value <= 1):
         raise ValueError(f"{name} must be a number above 0 and at most 1, not {show(value)}")
+    return float(value)
+
+
+def probability(name: str, value: Any) -> float:
+    if not (_is_number(value) and 0 <= value <= 1):
+        raise ValueError(f"{name} must be a probability from 0 to 1, not {show(value)}")
     return float(value)
 
 
@@ -97,6 +104,27 @@ def positives(name: str, value: Any) -> Floats:
     """Positive amounts, in a range whose sums survive float32 and whose squares survive float64."""
     values = floats(name, value)
     require(name, values, (values >= 1e-20) & (values <= 1e20), "positive (1e-20 to 1e20)")
+    return values
+
+
+def positive(name: str, value: Any) -> float:
+    if not _is_number(value):
+        raise ValueError(f"{name} must be a number, not {show(value)}")
+    return float(positives(name, value))
+
+
+def reals(name: str, value: Any) -> Floats:
+    values = floats(name, value)
+    require(name, values, np.abs(values) <= 1e20, "finite (at most 1e20 in size)")
+    return values
+
+
+def flat_list(name: str, values: Floats, length: int | None = None, counted: str = "") -> Floats:
+    """A list of numbers; with a `length`, one for each of the things `counted`."""
+    if values.ndim != 1 or not len(values):
+        raise ValueError(f"{name} must be a flat list of numbers, not {show(values)}")
+    if length is not None and len(values) != length:
+        raise ValueError(f"{name} has {len(values)} entries, but there are {length} {counted}")
     return values
 
 

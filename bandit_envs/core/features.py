@@ -28,8 +28,11 @@ class Features:
     arm_features: tuple[Feature, ...]
     global_features: tuple[Feature, ...] = ()
 
+    def __post_init__(self) -> None:
+        checks.whole("the size of an observation", self.size, 1, checks.MAX_FEATURES)
+
     @cached_property
-    def _slices(self) -> dict[str, slice]:
+    def slices(self) -> dict[str, slice]:
         slices, start = {}, 0
         for features, width in (self.arm_features, self.n_arms), (self.global_features, 1):
             for feature in features:
@@ -42,16 +45,16 @@ class Features:
         return len(self.arm_features) * self.n_arms + len(self.global_features)
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._slices)
+        return iter(self.slices)
 
     def __contains__(self, name: object) -> bool:
-        return name in self._slices
+        return name in self.slices
 
     def __len__(self) -> int:
-        return len(self._slices)
+        return len(self.slices)
 
     def __getitem__(self, name: str) -> slice:
-        return self._slices.get(name) or self._slices[checks.choice("feature", name, self._slices)]
+        return self.slices.get(name) or self.slices[checks.choice("feature", name, self.slices)]
 
     def per_arm(self, observation: Any) -> Any:
         """A view of the per-arm features of an array or tensor: (..., size) -> (..., N, F)."""

@@ -30,6 +30,11 @@ def lean_kernel(function: Function) -> Function:
     return kernel(function, _nrt=False)
 
 
+def inlined_kernel(function: Function) -> Function:
+    """Arithmetic on numbers that always joins its caller's loop, so that the loop can vectorise."""
+    return kernel(function, forceinline=True, _nrt=False)
+
+
 def summing_kernel(function: Function) -> Function:
     """A kernel whose sums may be regrouped, so that they run on vector instructions."""
     return kernel(function, fastmath={"reassoc"})

@@ -2,15 +2,18 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, Literal, TypeVar
+from functools import cached_property
+from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
 from bandit_envs.core.actions import Actions
-from bandit_envs.core.arrays import Flags, Ints, Keys
+from bandit_envs.core.arrays import Flags, Ints, Keys, Observations
 from bandit_envs.core.features import Features
-from bandit_envs.core.state import State, tick
+from bandit_envs.core.state import TERMINATED, TRUNCATED, State, tick
 from bandit_envs.core.streams import Purpose
+
+KNOWN_MODEL, KNOWN_PRIOR, LEARNING = "known model", "known prior", "learning"
 
 OwnState = TypeVar("OwnState", bound=State)
 
@@ -24,15 +27,19 @@ class Description:
     horizon: int
     discount: float
     model: object = None
-    """The arms' model, or None where it is hidden."""
+    """What is public of the arms' model, if anything."""
+    told: str = LEARNING
+    """The label of an agent that uses all of `model`."""
     model_is_exact: bool = True
     """False where `model` is only fitted to the data that the episodes replay."""
+    terminates: bool = False
+    """Whether the horizon is a true end, with the time left observed, or only cuts a task short."""
 
-    @property
+    @cached_property
     def n_arms(self) -> int:
         return self.actions.n_arms
 
-    @property
+    @cached_property
     def n_plays(self) -> int:
         return self.actions.n_plays
 
@@ -45,6 +52,15 @@ class Reference:
     kind: Literal["optimum", "upper bound", "oracle"]
 
 
+class Step(NamedTuple):
+    """One step of one episode, for the picture."""
+
+    truth: Any
+    arms: Ints
+    observation: Observations
+    """The one that followed it."""
+
+
 class Problem(ABC, Generic[OwnState]):
     """A model, written once for a batch of episodes. Its docstring is its manual page.
 
@@ -53,7 +69,8 @@ class Problem(ABC, Generic[OwnState]):
 
     description: Description
     picture: ClassVar[str]
-    """The module that draws this problem's snapshots. It is imported on the first `render`."""
+    """The module that draws this problem's steps. It is imported on the first `render`."""
+    has_regret = False
 
     @abstractmethod
     def start(self, key: Keys, purpose: Purpose) -> OwnState:
@@ -63,8 +80,8 @@ class Problem(ABC, Generic[OwnState]):
     def play(self, state: OwnState, arms: Ints) -> None:
         """Play `arms`, (plays, episodes), in step `state.t`; every episode is still running.
 
-        Write the reward and the next observation in place. To end an episode, set its `status`
-        to `TERMINATED`.
+        Write the reward, the next observation and, if `has_regret`, the regret in place. To end an
+        episode, set its `status` to `TERMINATED`.
         """
 
     @abstractmethod
@@ -75,11 +92,18 @@ class Problem(ABC, Generic[OwnState]):
         """Which arms are there to be played: (arms, episodes)."""
         return np.ones((self.description.n_arms, len(state.key)), bool)
 
-    def snapshot(self, state: OwnState, arms: Ints, row: int) -> Any:
-        """What the picture keeps of one episode's step, taken just before it is played."""
+    def regret_constant(self) -> float | None:
+        """C, if the least regret of a policy that is good on every instance tends to C ln T."""
+        return None
+
+    def truth(self, state: OwnState, row: int) -> Any:
+        """What the picture shows of one episode's hidden state, in the step about to be played."""
         return None
 
     def step(self, state: OwnState, arms: Ints) -> int:
         """Play a step and count it. Returns the number of episodes that it ended."""
         self.play(state, arms)
-        return tick(state.t, state.status, self.description.horizon)
+        public = self.description
+        return tick(
+            state.t, state.status, public.horizon, TERMINATED if public.terminates else TRUNCATED
+        )

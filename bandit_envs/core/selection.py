@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from bandit_envs.core.arrays import Flags, Floats, Ints, Keys
-from bandit_envs.core.jit import kernel, lean_kernel
+from bandit_envs.core.arrays import Floats, Ints, Keys
+from bandit_envs.core.jit import lean_kernel
 from bandit_envs.core.streams import TIES, bits, stream
 
 _MOST_SWEEPS = 16
 _FEW_ARMS = 64
+_NAN = "scores must be numbers, not NaN"
 
 
 def best_arms(scores: Floats, second: Floats, count: int, key: Keys, t: Ints) -> Ints:
@@ -20,53 +21,58 @@ def best_arms(scores: Floats, second: Floats, count: int, key: Keys, t: Ints) ->
     floor = None
     if not sweeps and len(scores) > _FEW_ARMS:  # most arms then never enter the heap
         floor = np.sort(scores, axis=0)[-count].copy()  # quicker than np.partition, given ties
-    return _best_arms(scores, second, count, key, t, sweeps, floor)
-
-
-@kernel
-def _best_arms(
-    scores: Floats,
-    second: Floats,
-    count: int,
-    key: Keys,
-    t: Ints,
-    sweeps: bool,
-    floor: Floats | None,
-) -> Ints:
     arms = np.empty((count, len(key)), np.int64)
-    unsettled = np.ones(len(key), np.bool_)
-    if sweeps and not _sweep(scores, arms, unsettled):
-        return arms
-    for row in range(len(key)):
-        if unsettled[row]:
-            least = -np.inf if floor is None else floor[row]
-            _sort(
-                scores[:, row], second[:, row], least, stream(key[row], TIES, t[row]), arms[:, row]
-            )
+    _rank(scores, second, key, t, np.empty((2, len(key))) if sweeps else None, floor, arms)
     return arms
 
 
-@kernel
-def _sweep(scores: Floats, arms: Ints, tied: Flags) -> bool:
-    """Fill each place with the best arm below the place before it. Says whether any were tied."""
+@lean_kernel
+def _rank(
+    scores: Floats,
+    second: Floats,
+    key: Keys,
+    t: Ints,
+    tops: Floats | None,
+    floor: Floats | None,
+    arms: Ints,
+) -> None:
+    left = len(key) if tops is None else _sweep(scores, tops[0], tops[1], arms)
+    row = np.uint64(0)
+    for _ in range(left):
+        while tops is not None and arms[0, row] >= 0:
+            row += np.uint64(1)
+        least, lots = -np.inf if floor is None else floor[row], stream(key[row], TIES, t[row])
+        _sort(scores[:, row], second[:, row], least, lots, arms[:, row])
+        row += np.uint64(1)
+
+
+@lean_kernel
+def _sweep(scores: Floats, top: Floats, ceiling: Floats, arms: Ints) -> int:
+    """Fill each place with the best arm below the place before it.
+
+    An episode with a tie gets -1 in its first place. Returns how many did.
+    """
     n_arms, n_rows = scores.shape
-    top, ceiling = np.empty(n_rows), np.empty(n_rows)
-    any_tied = False
+    tied, any_nan = 0, False
     for place in range(len(arms)):
         for row in range(n_rows):
-            ceiling[row] = top[row] if place else np.nan  # nothing is >= NaN, not even infinity
-            top[row] = -np.inf
+            ceiling[row], top[row] = top[row], -np.inf
             arms[place, row] = -1
         for arm in range(n_arms):
             for row in range(n_rows):
-                score = -np.inf if scores[arm, row] >= ceiling[row] else scores[arm, row]
+                taken = place > 0 and scores[arm, row] >= ceiling[row]
+                score = -np.inf if taken else scores[arm, row]
+                any_nan |= np.isnan(score)
                 best, holder = top[row], arms[place, row]
                 arms[place, row] = arm if score > best else (-1 if score == best else holder)
                 top[row] = score if score > best else best
-        for row in range(n_rows):
-            tied[row] = (tied[row] & (place > 0)) | (arms[place, row] < 0)
-            any_tied |= tied[row]
-    return any_tied
+        for row in range(n_rows if place else 0):
+            arms[0, row] = -1 if arms[place, row] < 0 else arms[0, row]
+    if any_nan:
+        raise ValueError(_NAN)
+    for row in range(n_rows):
+        tied += arms[0, row] < 0
+    return tied
 
 
 @lean_kernel
@@ -94,6 +100,8 @@ def _sort(scores: Floats, second: Floats, least: float, lots: np.uint64, heap: I
     count = len(heap)
     empty = count
     for arm in range(len(scores)):
+        if np.isnan(scores[arm]) or np.isnan(second[arm]):
+            raise ValueError(_NAN)
         if scores[arm] < least:
             continue
         if empty:

@@ -33,18 +33,20 @@ class State(Batch):
         super().__init__(key)
         self.observation = np.zeros((observation_size, len(key)), np.float32)
         self.reward = np.zeros(len(key))
+        self.regret = np.zeros(len(key))
+        """The oracle's mean reward minus that of the last step's action. No agent sees it."""
         self.status = np.zeros(len(key), np.int8)
         self.source = np.zeros(len(key), np.uint64)
         """Room for a kernel to keep each episode's random stream during a step."""
 
 
 @lean_kernel
-def tick(t: Ints, status: np.ndarray, horizon: int) -> int:
-    """Count a step, truncate what still runs at the horizon, and say how many episodes ended."""
+def tick(t: Ints, status: np.ndarray, horizon: int, ending: int) -> int:
+    """Count a step, give `ending` to what runs at the horizon, and say how many episodes ended."""
     ended = 0
     for row in range(len(t)):
         t[row] += 1
         out_of_time = (t[row] >= horizon) & (status[row] == RUNNING)
-        status[row] = TRUNCATED if out_of_time else status[row]
+        status[row] = ending if out_of_time else status[row]
         ended += status[row] != RUNNING
     return ended

@@ -10,7 +10,7 @@ from enum import IntEnum
 import numpy as np
 
 from bandit_envs.core.arrays import Floats, Ints, Keys
-from bandit_envs.core.jit import kernel
+from bandit_envs.core.jit import inlined_kernel, kernel
 
 # What a draw is used for. Renumbering one changes every seeded episode.
 START, MOVE, SHUFFLE, TIES, SAMPLE, EPISODE = range(6)
@@ -46,6 +46,12 @@ def bits(source: np.uint64, number: int) -> np.uint64:
 
 
 @kernel
+def hash_of(first: float, second: float, third: float) -> np.uint64:
+    """For tables that remember a function of three numbers."""
+    return _mix(np.float64(first + np.pi * second + np.e * third).view(np.uint64))
+
+
+@kernel
 def stream(key: np.uint64, use: int, t: int) -> np.uint64:
     """The stream that an episode draws from for one use at one time."""
     return bits(bits(key, use), t)
@@ -58,16 +64,36 @@ def uniform(source: np.uint64, number: int) -> float:
 
 
 @kernel
+def sources(key: Keys, use: int, t: Ints) -> Keys:
+    """Each episode's stream."""
+    streams = np.empty_like(key)
+    for row in range(len(key)):
+        streams[row] = stream(key[row], use, t[row])
+    return streams
+
+
+@kernel
 def uniforms(key: Keys, use: int, t: Ints, count: int) -> Floats:
     """The first `count` draws of each episode's stream: (count, episodes)."""
-    sources = np.empty_like(key)
-    for row in range(len(key)):
-        sources[row] = stream(key[row], use, t[row])
-    draws = np.empty((count, len(key)))
+    streams, draws = sources(key, use, t), np.empty((count, len(key)))
     for number in range(count):
         for row in range(len(key)):
-            draws[number, row] = uniform(sources[row], number)
+            draws[number, row] = uniform(streams[row], number)
     return draws
+
+
+def shuffled(key: Keys, count: int) -> Ints:
+    """An even draw from the orders of `count` things, for each episode: (count, episodes)."""
+    return uniforms(key, SHUFFLE, np.zeros(len(key), np.int64), count).argsort(axis=0)
+
+
+@inlined_kernel
+def pick(cumulative: Floats, lot: float) -> int:
+    """The outcome of a uniform `lot`, given cumulative chances that end near 1."""
+    threshold, outcome = lot * cumulative[-1], 0
+    for place in range(len(cumulative) - 1):
+        outcome += cumulative[place] <= threshold
+    return outcome
 
 
 @kernel

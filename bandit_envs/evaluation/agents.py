@@ -11,8 +11,9 @@ import numpy as np
 
 from bandit_envs.core import checks
 from bandit_envs.core.problem import Description
+from bandit_envs.evaluation.sb3_models import is_sb3_model, wrappers_for_model
 from bandit_envs.evaluation.wrappers import FrozenWrappers
-from bandit_envs.interfaces.unwrap import Unwrapped, is_sb3
+from bandit_envs.interfaces.unwrap import Unwrapped
 
 _SIGNATURE = "predict(observation, state=None, episode_start=None, deterministic=True)"
 
@@ -21,7 +22,8 @@ class Policy(Protocol):
     """Anything with SB3's `predict`. It is given a batch, with a row for each episode.
 
     Optional: `initial_state(keys)` makes the first `state` from a uint64 key for each episode,
-    and a `predict` that takes `action_masks` is given them.
+    a `predict` that takes `action_masks` is given them, and an agent whose `borrows_observation`
+    is true, because it neither keeps nor changes an observation, is spared a copy.
     """
 
     def predict(
@@ -54,38 +56,15 @@ def wrappers_for(agent: Any, env: Unwrapped) -> FrozenWrappers:
             raise ValueError(
                 f"the agent was made for {_summary(built_for)}, not {_summary(public)}"
             )
+        if public.terminates and built_for.horizon != public.horizon:
+            raise ValueError(
+                f"the agent was made for a horizon of {built_for.horizon}, not {public.horizon}"
+            )
         return FrozenWrappers((), env.problem)
 
-    frozen = FrozenWrappers(env.wrappers, env.problem)
-    if not is_sb3_model(agent):
-        return frozen
-    for kind in "observation_space", "action_space":
-        if getattr(agent, kind) != getattr(frozen, kind):
-            raise ValueError(
-                f"the model's {kind} is {_brief(getattr(agent, kind))}, but the env's is "
-                f"{_brief(getattr(frozen, kind))}: pass the env with the keywords and wrappers "
-                "that the model was trained with"
-            )
-    if any(is_sb3(wrapper, "VecNormalize") for wrapper in env.wrappers):
-        return frozen
-    if own := agent.get_vec_normalize_env():
-        return FrozenWrappers((*env.wrappers, own), env.problem)
-    if saw_normalised_observations(agent):
-        raise ValueError(
-            "the model was trained on normalised observations, but its statistics are missing: "
-            "pass the env inside VecNormalize.load(statistics_file, vec_env)"
-        )
-    return frozen
-
-
-def is_sb3_model(agent: Any) -> bool:
-    return hasattr(agent, "get_vec_normalize_env")
-
-
-def saw_normalised_observations(model: Any) -> bool:
-    """An SB3 model keeps its last observation, which `VecNormalize` moves out of the space."""
-    last, space = model._last_obs, model.observation_space
-    return isinstance(last, np.ndarray) and bool(((last < space.low) | (last > space.high)).any())
+    if is_sb3_model(agent):
+        return wrappers_for_model(agent, env)
+    return FrozenWrappers(env.wrappers, env.problem)
 
 
 @contextlib.contextmanager
@@ -107,7 +86,3 @@ def _summary(public: Description) -> str:
         f"{public.n_plays} of {public.n_arms} arms with {len(public.features)} features "
         f"and {type(public.actions.space()).__name__} actions"
     )
-
-
-def _brief(space: Any) -> str:
-    return " ".join(str(space).split())[:80]

@@ -11,8 +11,8 @@ from bandit_envs.evaluation.result import Block, Result, gather
 from bandit_envs.evaluation.run import prepare
 from bandit_envs.interfaces.unwrap import unwrap
 
-_FIXED_BLOCK = 256
-_LARGEST_BLOCK = 1024
+_FIXED_BLOCK = 250
+_LARGEST_BLOCK = 1000  # rows a power of two apart would compete for the same cache lines
 _MOST_OBSERVED = 2**20
 
 

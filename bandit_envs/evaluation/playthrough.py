@@ -7,6 +7,7 @@ import numpy as np
 from bandit_envs.core.arrays import Flags, Floats, Ints, Keys, Observations
 from bandit_envs.core.jit import lean_kernel
 from bandit_envs.core.problem import Problem
+from bandit_envs.core.state import State
 from bandit_envs.core.streams import Purpose
 from bandit_envs.evaluation.result import Block, curve_steps
 
@@ -16,19 +17,21 @@ class Playthrough:
 
     def __init__(self, problem: Problem[Any], keys: Keys, purpose: Purpose) -> None:
         self.problem, self._purpose = problem, purpose
-        self.state = problem.start(keys, purpose)
+        self.state: State = problem.start(keys, purpose)
         self.finished = False
         self.episode_start: Flags = np.ones(len(keys), bool)
         self._none_start = np.zeros(len(keys), bool)
         self._live = np.ones(len(keys), bool)
-        self._returns = np.zeros(len(keys))
+        self._totals = np.zeros((1 + problem.has_regret, len(keys)))
         self._steps, self._point = 0, 0
-        self._points = curve_steps(problem.description.horizon).tolist()
-        self.block = Block(np.empty((len(self._points), len(keys))), np.zeros(len(keys), np.int64))
+        self._points = curve_steps(problem.description.horizon)
+        self.block = Block(
+            np.empty((len(self._totals), len(self._points), len(keys))),
+            np.zeros(len(keys), np.int64),
+        )
 
-    def observe(self) -> Observations:
-        observations: Observations = self.state.observation.copy().T
-        return observations
+    def observe(self, borrowed: bool = False) -> Observations:
+        return (self.state.observation if borrowed else self.state.observation.copy()).T
 
     def action_masks(self) -> Flags:
         return self.problem.action_masks(self.state).T
@@ -40,13 +43,12 @@ class Playthrough:
     def play(self, arms: Ints) -> None:
         state = self.state
         ended = self.problem.step(state, arms)
-        _earn(
-            self._returns, self.problem.description.discount**self._steps, state.reward, self._live
-        )
+        weight = self.problem.description.discount**self._steps
+        _count(self._totals, weight, state.reward, state.regret, self._live)
         self._steps += 1
         self.episode_start = self._none_start
         if self._steps == self._points[self._point]:
-            self.block.so_far[self._point] = self._returns
+            self.block.so_far[:, self._point] = self._totals
             self._point += 1
         if ended:
             self._end(state.status != 0)
@@ -58,11 +60,14 @@ class Playthrough:
             self.state.replace(ended, self.problem.start(self.state.key[ended], self._purpose))
             self.episode_start = ended
         else:
-            self.block.so_far[self._point :] = self._returns
+            self.block.so_far[:, self._point :] = self._totals[:, None]
             self.finished = True
 
 
 @lean_kernel
-def _earn(returns: Floats, weight: float, reward: Floats, live: Flags) -> None:
-    for row in range(len(returns)):
-        returns[row] += weight * reward[row] if live[row] else 0.0
+def _count(totals: Floats, weight: float, reward: Floats, regret: Floats, live: Flags) -> None:
+    for row in range(len(live)):
+        totals[0, row] += weight * reward[row] * live[row]
+    if len(totals) > 1:
+        for row in range(len(live)):
+            totals[1, row] += weight * regret[row] * live[row]

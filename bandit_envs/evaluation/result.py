@@ -1,33 +1,37 @@
 """What an evaluation returns."""
 
+import functools
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from bandit_envs.core.arrays import Floats, Ints
 from bandit_envs.core.jit import lean_kernel
 
-_CURVE_POINTS = 100
+_POINTS_PER_SCALE = 50
 
 
-def curve_steps(horizon: int) -> Ints:
-    """The step counts after which returns are noted: a bounded number, ending at the horizon."""
-    return np.unique(np.ceil(np.linspace(0, horizon, _CURVE_POINTS + 1)[1:])).astype(np.int64)
+@functools.lru_cache(maxsize=16)
+def curve_steps(horizon: int) -> tuple[int, ...]:
+    """The step counts after which totals are noted: at most 100, to suit a linear or a log axis."""
+    even = np.linspace(0, horizon, _POINTS_PER_SCALE + 1)[1:]
+    steps = np.concatenate([np.ceil(even), np.rint(np.geomspace(1, horizon, _POINTS_PER_SCALE))])
+    return tuple(np.unique(steps).astype(int).tolist())
 
 
 class Block(NamedTuple):
     """Episodes that were played together."""
 
     so_far: Floats
-    """(curve points, episodes): the return after each of `curve_steps`."""
+    """(measures, curve points, episodes): the return, then any regret, at each of `curve_steps`."""
     lengths: Ints
 
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """The mean return after each of `steps`, and its standard error."""
+    """The mean of a total after each of `steps`, and its standard error."""
 
     steps: Ints
     mean: Floats
@@ -38,35 +42,44 @@ class Curve:
 class Result:
     """One agent's test episodes. Entry i is the same episode for every agent under one seed."""
 
+    lengths: Ints
     returns: Floats
     """The sum of `discount**t * reward`."""
-    lengths: Ints
     curve: Curve
     regret: Floats | None = None
-    """None where the problem has no oracle to measure it against."""
+    """The oracle's mean reward minus that of what was played, summed; None without an oracle."""
+    regret_curve: Curve | None = None
 
     def __repr__(self) -> str:
-        return f"Result(mean return {self.returns.mean():.6g} over {len(self.returns)} episodes)"
+        regret = "" if self.regret is None else f", regret {self.regret.mean():.6g}"
+        return f"Result({len(self.returns)} episodes: return {self.returns.mean():.6g}{regret})"
 
 
 def gather(blocks: Iterable[Block], horizon: int) -> Result:
-    steps = curve_steps(horizon)
-    sums = np.zeros((2, len(steps)))
-    returns, lengths = [], []
+    steps = np.array(curve_steps(horizon))
+    sums = np.zeros((2, 3, len(steps)))
+    totals: list[Floats] = []
+    lengths = []
     for block in blocks:
-        _add_in_order(block.so_far, sums)
-        returns.append(block.so_far[-1].copy())
+        for so_far, own in zip(block.so_far, sums, strict=False):
+            if not totals:
+                own[0] = so_far[:, 0]
+            _add_in_order(so_far, own)
+        totals.append(block.so_far[:, -1].copy())
         lengths.append(block.lengths)
-    episodes = sum(map(len, returns))
-    mean, mean_square = sums / episodes
-    error = np.sqrt(np.maximum(mean_square - mean**2, 0) / max(episodes - 1, 1))
-    return Result(np.concatenate(returns), np.concatenate(lengths), Curve(steps, mean, error))
+    measures: list[Any] = []
+    for total, (first, shift, square) in zip(np.concatenate(totals, axis=1), sums, strict=False):
+        episodes = len(total)
+        variance = np.maximum(square - shift**2 / episodes, 0) / max(episodes - 1, 1)
+        measures += total, Curve(steps, first + shift / episodes, np.sqrt(variance / episodes))
+    return Result(np.concatenate(lengths), *measures)
 
 
 @lean_kernel
 def _add_in_order(values: Floats, sums: Floats) -> None:
-    """One episode at a time, so that the sums' bits do not depend on the blocks."""
+    """Add differences from the first episode, and their squares, in one order for any blocks."""
     for row in range(values.shape[1]):
         for point in range(len(values)):
-            sums[0, point] += values[point, row]
-            sums[1, point] += values[point, row] ** 2
+            difference = values[point, row] - sums[0, point]
+            sums[1, point] += difference
+            sums[2, point] += difference**2

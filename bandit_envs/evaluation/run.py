@@ -1,8 +1,8 @@
 """One agent on one problem, a block of episodes at a time."""
 
-import copy
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,10 @@ import numpy as np
 from bandit_envs.core import checks
 from bandit_envs.core.problem import Problem
 from bandit_envs.core.streams import Purpose, episode_keys, root_key
-from bandit_envs.evaluation.agents import is_sb3_model, seeded_globals, takes_masks, wrappers_for
+from bandit_envs.evaluation.agents import seeded_globals, takes_masks, wrappers_for
 from bandit_envs.evaluation.playthrough import Playthrough
 from bandit_envs.evaluation.result import Block
+from bandit_envs.evaluation.sb3_models import is_sb3_model, without_training_data
 from bandit_envs.evaluation.wrapped_playthrough import WrappedPlaythrough
 from bandit_envs.evaluation.wrappers import FrozenWrappers
 from bandit_envs.interfaces.unwrap import unwrap
@@ -31,6 +32,7 @@ class Run:
     purpose: Purpose
     deterministic: bool
     wants_masks: bool
+    borrows: bool
 
     def play(self, span: range, report: Callable[[float], object] = lambda episodes: None) -> Block:
         keys, agent_keys = (
@@ -61,16 +63,17 @@ class Run:
         return block.block
 
     def _step(self, block: Playthrough | WrappedPlaythrough, state: Any, t: int) -> Any:
-        observations = block.observe()
+        observations = block.observe(self.borrows)
         for wrapper in self.wrappers.filters:
             observations = wrapper(observations, t == 0)
-        masks = {"action_masks": block.action_masks()} if self.wants_masks else {}
-        answer = self.agent.predict(
+        predict = self.agent.predict
+        if self.wants_masks:
+            predict = partial(predict, action_masks=block.action_masks())
+        answer = predict(
             observations,
             state=state,
             episode_start=block.episode_start,
             deterministic=self.deterministic,
-            **masks,
         )
         if not isinstance(answer, tuple) or len(answer) != 2:
             raise ValueError(f"predict must return (actions, state), not {checks.show(answer)}")
@@ -82,13 +85,8 @@ class Run:
         return answer[1]
 
     def for_workers(self) -> "Run":
-        """Without what an SB3 model keeps for training, which is large or cannot be pickled."""
-        agent = self.agent
-        if is_sb3_model(agent):
-            agent = copy.copy(agent)
-            for name in "env", "_vec_normalize_env", "_logger", "rollout_buffer", "replay_buffer":
-                setattr(agent, name, None)
-        return replace(self, agent=agent)
+        lean = without_training_data(self.agent) if is_sb3_model(self.agent) else self.agent
+        return replace(self, agent=lean)
 
 
 def prepare(
@@ -106,4 +104,5 @@ def prepare(
         purposes[checks.choice("purpose", purpose, purposes)],
         deterministic is None or checks.flag("deterministic", deterministic),
         wants_masks,
+        getattr(agent, "borrows_observation", False),
     )

@@ -72,7 +72,7 @@ class WrappedPlaythrough:
         parts = zip(*(run.block for run in self._runs), strict=True)
         return Block(*(np.concatenate(part, axis=-1) for part in parts))
 
-    def observe(self) -> Any:
+    def observe(self, borrowed: bool) -> Any:
         space = self._envs[0].observation_space
         batch: Any = create_empty_array(space, len(self._envs))
         return concatenate(space, self._observations, batch)

@@ -47,15 +47,21 @@ class FrozenWrappers:
         self._raw = BanditEnv(problem)
         self._chain: gym.Env[Any, Any] = self._raw
         self.filters: list[Filter] = []
+        self.observation_space = self._raw.observation_space
         for wrapper in itertools.filterfalse(_only_looks_on, wrappers):
             if isinstance(wrapper, gym.Wrapper):
                 self._chain = _frozen_copy(wrapper, self._chain)
+                self.observation_space = self._chain.observation_space
             else:
                 self.filters.append(_as_filter(wrapper))
+                if self.filters[-1].takes != self.observation_space.shape:
+                    raise ValueError(
+                        f"{type(wrapper).__name__} was made for observations of shape "
+                        f"{self.filters[-1].takes}, not {self.observation_space.shape}: pass the "
+                        "env with its keywords and wrappers, such as a frame stack"
+                    )
+                self.observation_space = self.filters[-1].observation_space
         self.action_space = self._chain.action_space
-        self.observation_space = (
-            self.filters[-1] if self.filters else self._chain
-        ).observation_space
 
     @property
     def wraps_each_env(self) -> bool:
@@ -66,6 +72,7 @@ class FrozenWrappers:
 
 
 class Filter(Protocol):
+    takes: tuple[int, ...] | None
     observation_space: Any
 
     def __call__(self, observations: Any, first: bool) -> Any:
@@ -78,6 +85,7 @@ class _Normalize:
     def __init__(self, wrapper: Any) -> None:
         # Kept as bytes: a copy has no envs inside, and so cannot be pickled again for a worker.
         self._saved = pickle.dumps(wrapper)
+        self.takes = wrapper.observation_space.shape
         self.observation_space = wrapper.observation_space
 
     def __call__(self, observations: Any, first: bool) -> Any:
@@ -91,6 +99,7 @@ class _Standardize:
 
     def __init__(self, wrapper: Any) -> None:
         self._frozen = _frozen_copy(wrapper, None)
+        self.takes = wrapper.single_observation_space.shape
         self.observation_space = wrapper.single_observation_space
 
     def __call__(self, observations: Any, first: bool) -> Any:
@@ -102,6 +111,7 @@ class _Stack:
 
     def __init__(self, wrapper: Any) -> None:
         self._like = copy.deepcopy(wrapper.stacked_obs)
+        self.takes = self._like.observation_space.shape
         self.observation_space = wrapper.observation_space
 
     def __call__(self, observations: Any, first: bool) -> Any:

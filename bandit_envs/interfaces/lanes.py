@@ -61,9 +61,7 @@ class Lanes:
 
     def step(self, state: State, arms: Ints) -> int:
         """Returns the number of episodes that ended."""
-        if self._renderer:
-            self._renderer.record(state, arms)
-        return self.problem.step(state, arms)
+        return (self._renderer or self.problem).step(state, arms)
 
     def render(self, row: int) -> Any:
         if self._renderer is None:

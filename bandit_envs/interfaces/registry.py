@@ -78,3 +78,8 @@ def make_sb3_vec(
 
 register("RestlessChannels-v0", "bandit_envs.problems.channels.restless:RestlessChannels")
 register("ChannelTrace-v0", "bandit_envs.problems.channels.trace:ChannelTrace")
+register("BernoulliBandit-v0", "bandit_envs.problems.learning.independent:BernoulliBandit")
+register("GaussianBandit-v0", "bandit_envs.problems.learning.independent:GaussianBandit")
+register("MarkovRewards-v0", "bandit_envs.problems.learning.markov:MarkovRewards")
+register("WebSearch-v0", "bandit_envs.problems.learning.web_search:WebSearch")
+register("AdPlacement-v0", "bandit_envs.problems.learning.ads:AdPlacement")

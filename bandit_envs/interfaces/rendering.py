@@ -6,7 +6,7 @@ from typing import Any
 
 from bandit_envs.core import checks
 from bandit_envs.core.arrays import Ints
-from bandit_envs.core.problem import Problem
+from bandit_envs.core.problem import Problem, Step
 from bandit_envs.core.state import State
 
 METADATA: dict[str, Any] = {"render_modes": ["ansi", "rgb_array", "human"], "render_fps": 15}
@@ -17,7 +17,7 @@ class Renderer:
     def __init__(self, problem: Problem[Any], mode: str, count: int) -> None:
         self.mode = checks.choice("render_mode", mode, METADATA["render_modes"])
         self._problem = problem
-        self._recent: list[deque[Any]] = [deque(maxlen=_STEPS_SHOWN) for _ in range(count)]
+        self._recent: list[deque[Step]] = [deque(maxlen=_STEPS_SHOWN) for _ in range(count)]
         self._canvas: Any = None
 
     def __getstate__(self) -> dict[str, Any]:
@@ -27,9 +27,13 @@ class Renderer:
         for row in rows:
             self._recent[row].clear()
 
-    def record(self, state: State, arms: Ints) -> None:
-        for row, recent in enumerate(self._recent):
-            recent.append(self._problem.snapshot(state, arms, row))
+    def step(self, state: State, arms: Ints) -> int:
+        """`Problem.step`, with a note of what happened."""
+        truths = [self._problem.truth(state, row) for row in range(len(self._recent))]
+        ended = self._problem.step(state, arms)
+        for row, (recent, truth) in enumerate(zip(self._recent, truths, strict=True)):
+            recent.append(Step(truth, arms[:, row].copy(), state.observation[:, row].copy()))
+        return ended
 
     def render(self, state: State, row: int) -> Any:
         picture, public = importlib.import_module(self._problem.picture), self._problem.description

@@ -17,7 +17,7 @@ class Drawing(Protocol):
         """Draw what never changes, and return the artists that `update` changes."""
 
     def update(self, steps: list[Any], t: int) -> None:
-        """Show `steps`, the snapshots of the steps just before step `t`."""
+        """Show `steps`, the steps just before step `t`."""
 
 
 class Pixels:

@@ -1,12 +1,16 @@
-"""Reward against time."""
+"""Reward and regret against time."""
 
 import itertools
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
+from bandit_envs.core.arrays import Floats
 from bandit_envs.core.problem import Reference
 from bandit_envs.evaluation.result import Curve
 from bandit_envs.theory.relaxation import discounted_slots
@@ -14,37 +18,71 @@ from bandit_envs.theory.relaxation import discounted_slots
 # Okabe and Ito's colours, which readers with colour blindness can tell apart.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
 _DASHES = ("-", (0, (5, 2)), (0, (1.5, 1.5)))
+_THEORY: dict[str, Any] = {"color": "black", "linewidth": 1.1, "dashes": (6, 2, 1, 2)}
 
 
 def reward_curves(curves: Mapping[str, Curve], reference: Reference, discount: float) -> Figure:
     """Each agent's mean reward per step so far, with a 95% band, under the reference."""
-    figure = Figure((8, 3.9), layout="constrained")
-    axes = figure.add_subplot()
+    figure, axes = _frame(
+        len(curves), f"{'Discounted mean' if discount < 1 else 'Mean'} reward per step so far"
+    )
     steps = next(iter(curves.values())).steps
     slots = np.array([discounted_slots(count, discount) for count in steps])
-    lines = [
-        axes.axhline(reference.value / slots[-1], color="black", linewidth=1, dashes=(6, 2, 1, 2))
-    ]
-    for number, (curve, colour) in enumerate(zip(curves.values(), itertools.cycle(_COLOURS))):
-        mean, margin = curve.mean / slots, 1.96 * curve.error / slots
-        # Neighbours in rank often coincide, so they differ in dashes too, and the later is on top.
-        dashes = _DASHES[number % len(_DASHES)]
-        marker = "o" if len(steps) == 1 else ""
-        lines += axes.plot(
-            steps, mean, color=colour, linestyle=dashes, linewidth=1.6, marker=marker
-        )
-        axes.fill_between(
-            steps, mean - margin, mean + margin, color=colour, alpha=0.15, linewidth=0
-        )
-    weighted = "Discounted mean" if discount < 1 else "Mean"
-    axes.set(xlabel="Steps played", ylabel=f"{weighted} reward per step so far")
+    top = axes.axhline(reference.value / slots[-1], **_THEORY)
+    _draw(figure, axes, curves, slots, [(reference.kind, top)])
     axes.set_xlim(0, steps[-1])
     axes.xaxis.set_major_locator(MaxNLocator(steps=[1, 2, 5, 10], integer=True))
-    axes.grid(axis="y", color="#e3e6ea")
-    axes.set_axisbelow(True)
-    axes.spines[["top", "right"]].set_visible(False)
-    names = [reference.kind, *(name if len(name) <= 30 else name[:29] + "…" for name in curves)]
-    legend = figure.legend(lines, [""] * len(lines), loc="outside right upper", frameon=False)
-    for text, name in zip(legend.get_texts(), names, strict=True):
-        text.set(text=name, parse_math=False)
     return figure
+
+
+def regret_curves(curves: Mapping[str, Curve], constant: float | None) -> Figure:
+    """Each agent's mean regret so far, with a 95% band. A log axis makes C ln t straight."""
+    figure, axes = _frame(len(curves), "Mean regret so far")
+    steps = next(iter(curves.values())).steps
+    theory = []
+    if constant:
+        (line,) = axes.plot(steps, constant * np.log(steps), **_THEORY)
+        theory.append((f"{constant:.3g} ln t: a limit,\nnot a floor", line))
+    _draw(figure, axes, curves, 1.0, theory)
+    axes.set(xscale="log", xlim=(1, max(steps[-1], 2)))
+    axes.xaxis.set_major_formatter("{x:,.0f}")
+    axes.xaxis.set_minor_formatter("")
+    # Random play would flatten all the rest, so the worst curves may leave at the top.
+    ends = [curve.mean[-1] for curve in curves.values()]
+    top = min(max(ends), 3 * float(np.median(ends)))
+    axes.set_ylim(0, 1.05 * max(top, min((constant or 0) * np.log(steps[-1]), 2 * top)) or 1)
+    return figure
+
+
+def _frame(n_curves: int, quantity: str) -> tuple[Figure, Axes]:
+    figure = Figure((8, max(3.9, 0.23 * n_curves + 0.9)), layout="constrained")
+    axes = figure.add_subplot(xlabel="Steps played", ylabel=quantity, axisbelow=True)
+    axes.grid(axis="y", color="#e3e6ea")
+    axes.spines[["top", "right"]].set_visible(False)
+    return figure, axes
+
+
+def _draw(
+    figure: Figure,
+    axes: Axes,
+    curves: Mapping[str, Curve],
+    per: Floats | float,
+    key: list[tuple[str, Line2D]],
+) -> None:
+    # Neighbours in rank often coincide, so they differ in dashes too.
+    for (name, curve), colour, dashes in zip(
+        curves.items(), itertools.cycle(_COLOURS), itertools.cycle(_DASHES)
+    ):
+        mean, margin = curve.mean / per, 1.96 * curve.error / per
+        marker = "o" if len(mean) == 1 else ""
+        (line,) = axes.plot(
+            curve.steps, mean, color=colour, linestyle=dashes, linewidth=1.6, marker=marker
+        )
+        axes.fill_between(
+            curve.steps, mean - margin, mean + margin, color=colour, alpha=0.15, linewidth=0
+        )
+        key.append((name if len(name) <= 30 else name[:29] + "…", line))
+    lines = [line for _, line in key]
+    legend = figure.legend(lines, [""] * len(key), loc="outside right upper", frameon=False)
+    for text, (name, _) in zip(legend.get_texts(), key, strict=True):
+        text.set(text=name, parse_math=False)

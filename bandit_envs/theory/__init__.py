@@ -5,6 +5,7 @@ from bandit_envs.theory.channel_index import channel_whittle_index
 from bandit_envs.theory.channel_long_run import channel_long_run_bound
 from bandit_envs.theory.channel_model import ChannelModel
 from bandit_envs.theory.channel_optimum import channel_optimum
+from bandit_envs.theory.lai_robbins import lai_robbins_constant, markov_lai_robbins_constant
 
 __all__ = [
     "ChannelModel",
@@ -12,4 +13,6 @@ __all__ = [
     "channel_long_run_bound",
     "channel_optimum",
     "channel_whittle_index",
+    "lai_robbins_constant",
+    "markov_lai_robbins_constant",
 ]

@@ -21,7 +21,7 @@ def parse_settings(settings: list[str]) -> dict[str, Any]:
     keywords = {}
     for setting in settings:
         key, equals, value = (part.strip() for part in setting.partition("="))
-        if not (key and equals):
+        if not (key and equals and value):
             raise ValueError(f"--set takes KEY=VALUE, such as n_plays=2, not {setting!r}")
         if key in keywords:
             raise ValueError(f"--set gives {key} twice")
@@ -35,6 +35,8 @@ def _value(text: str) -> Any:
             return parse(text)
         except (ValueError, SyntaxError):
             continue
+    if text.startswith("["):
+        raise ValueError(f"--set cannot read {text!r}: write a list with commas, as in [0.1, 0.2]")
     return text
 
 
@@ -71,7 +73,7 @@ def _load_agent(source: str, make_env: Callable[[], Any]) -> Any:
     if not _is_path(source):
         return _call_factory(source, make_env)
     path = Path(source).expanduser()
-    if not path.exists() and path.name == source and not path.suffix:
+    if not (path.exists() or path.with_suffix(".zip").exists()) and path.stem == source:
         if source in RECIPES:
             raise ValueError(
                 f"{source} must be trained first: run bandit-envs train, and pass its folder"

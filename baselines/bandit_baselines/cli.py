@@ -113,9 +113,11 @@ def compare(
     from bandit_baselines.agents.registry import available
     from bandit_baselines.arguments import is_registered, load_agents
     from bandit_baselines.leaderboard import comparison
+    from bandit_baselines.learned.network import FILE_NAME
 
     env, sources = _make_env(env_id, settings), agents or []
-    inputs = [*sources, *(setting.partition("=")[2] for setting in settings or [])]
+    saved = [f"{source}/{FILE_NAME}" for source in sources]
+    inputs = [*sources, *saved, *(setting.partition("=")[2] for setting in settings or [])]
     _check_outputs([html, csv], inputs)
     named = [source for source in sources if is_registered(source)]
     own = load_agents(

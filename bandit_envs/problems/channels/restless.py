@@ -11,8 +11,8 @@ from bandit_envs.core.actions import actions_for
 from bandit_envs.core.arrays import Flags, Floats, Ints, Keys
 from bandit_envs.core.features import Features
 from bandit_envs.core.jit import lean_kernel
-from bandit_envs.core.problem import Description, Reference
-from bandit_envs.core.streams import MOVE, SHUFFLE, START, Purpose, stream, uniform, uniforms
+from bandit_envs.core.problem import KNOWN_MODEL, LEARNING, Description, Reference
+from bandit_envs.core.streams import MOVE, START, Purpose, shuffled, stream, uniform, uniforms
 from bandit_envs.problems.channels.hidden import HIDDEN_FEATURES, HiddenState
 from bandit_envs.problems.channels.sensing import (
     KNOWN_FEATURES,
@@ -125,6 +125,7 @@ class RestlessChannels(Channels[ChannelState]):
             horizon,
             discount,
             model if self._known else None,
+            KNOWN_MODEL if self._known else LEARNING,
         )
 
     def start(self, key: Keys, purpose: Purpose) -> ChannelState:
@@ -134,7 +135,7 @@ class RestlessChannels(Channels[ChannelState]):
             order = np.arange(model.n_arms)[:, None]
             state: ChannelState = KnownState(key, features, model)
         else:
-            order = uniforms(key, SHUFFLE, slot, model.n_arms).argsort(axis=0)
+            order = shuffled(key, model.n_arms)
             state = HiddenState(key, features, model, order)
         state.idle = uniforms(key, START, slot, model.n_arms) < model.initial_belief[order]
         return state

@@ -1,6 +1,6 @@
 """What all channel problems share: sensing, the belief, and the observation of a known model."""
 
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -65,21 +65,14 @@ class KnownState(ChannelState):
         super().__init__(key, features, *(column[:, None] for column in columns))
 
 
-class Slot(NamedTuple):
-    """One slot of one episode, for the picture."""
-
-    idle: Flags
-    sensed: Ints
-
-
 OwnState = TypeVar("OwnState", bound=ChannelState)
 
 
 class Channels(Problem[OwnState]):
     picture = "bandit_envs.plots.channels"
 
-    def snapshot(self, state: OwnState, arms: Ints, row: int) -> Slot:
-        return Slot(state.idle[:, row].copy(), arms[:, row].copy())
+    def truth(self, state: OwnState, row: int) -> Flags:
+        return state.idle[:, row].copy()
 
 
 @lean_kernel

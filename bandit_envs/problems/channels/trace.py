@@ -11,7 +11,7 @@ from bandit_envs.core.actions import actions_for
 from bandit_envs.core.arrays import Flags, Ints, Keys
 from bandit_envs.core.features import Features
 from bandit_envs.core.jit import lean_kernel
-from bandit_envs.core.problem import Description, Reference
+from bandit_envs.core.problem import KNOWN_MODEL, Description, Reference
 from bandit_envs.core.streams import START, Purpose, uniforms
 from bandit_envs.problems.channels.sensing import KNOWN_FEATURES, Channels, KnownState
 from bandit_envs.problems.channels.trace_file import read_trace
@@ -108,7 +108,7 @@ class ChannelTrace(Channels[TraceState]):
         }
         features = Features(n_arms, KNOWN_FEATURES)
         self.description = Description(
-            features, actions, horizon, discount, self._model, model_is_exact=False
+            features, actions, horizon, discount, self._model, KNOWN_MODEL, model_is_exact=False
         )
 
     def start(self, key: Keys, purpose: Purpose) -> TraceState:
@@ -149,6 +149,8 @@ def load_trace(trace: Any) -> Flags:
 
 
 def _from_array(trace: Any) -> Flags:
+    if np.ma.is_masked(trace):
+        raise ValueError("trace has masked cells, but every slot needs a state for each channel")
     try:
         cells = np.asarray(trace)
     except ValueError:
@@ -162,7 +164,7 @@ def _from_array(trace: Any) -> Flags:
             trace, dtype=object
         )  # each cell as it was given, so that a bad one is named
     idle = np.ascontiguousarray(cells == 1)
-    expectation = "0 or 1 (threshold power readings in dBm first)"
+    expectation = "0 or 1 (drop any column of slot numbers, and threshold readings in dBm)"
     checks.require("trace", cells, idle | (cells == 0), expectation)
     return idle
 

@@ -4,6 +4,7 @@ import csv
 import itertools
 import math
 import os
+import statistics
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -12,12 +13,20 @@ import webencodings
 
 from bandit_envs.core import checks
 from bandit_envs.core.arrays import Flags
-from bandit_envs.problems.channels.trace_layout import NO_STATE, Layout, Row, as_number, as_state
+from bandit_envs.problems.channels.trace_layout import (
+    NO_STATE,
+    Layout,
+    Row,
+    as_number,
+    as_state,
+    as_time,
+)
 
 MAX_BYTES = 2**29
 MIN_SLOTS = 4
 _SEPARATORS = "\t;, "  # by preference: a comma may be a decimal mark, and a space padding
 _MOST_HEADINGS = 1000
+_MOST_BLANK_ROWS = 10
 
 
 def read_trace(path: str | os.PathLike[str]) -> Flags:
@@ -47,15 +56,19 @@ def _parse(text: str) -> Flags:
     sniffer = csv.Sniffer()
     sniffer.preferred = list(_SEPARATORS)
     # The added space is the separator of a table that has just one column.
-    separator = sniffer.sniff(lower[-2].replace('"', "") + " ", _SEPARATORS).delimiter
+    samples = (line.replace('"', "") + " " for line in lower[-5:])
+    separator = statistics.mode(sniffer.sniff(line, _SEPARATORS).delimiter for line in samples)
     sample = [row for _, row in _rows(lower[:: len(lower) // 100 + 1], separator)]
     layout = Layout(sample)
 
-    states, time = bytearray(), -math.inf
+    states, time, previous = bytearray(), -math.inf, 0
     for number, row in _slots(_rows(lines, separator), layout):
         states += _states(number, row, layout)
-        if layout.counter is not None:
-            time = _slot_number(number, row, layout.counter, time)
+        if layout.clock is not None:
+            time = _slot_time(number, row, layout.clock, time)
+        if previous and number - previous > _MOST_BLANK_ROWS + 1:
+            raise ValueError(f"rows {previous + 1} to {number - 1} are empty, so slots are missing")
+        previous = number
     trace = np.frombuffer(states, bool).reshape(-1, layout.n_channels)
     if len(trace) < MIN_SLOTS:
         raise ValueError(f"it needs at least {MIN_SLOTS} slots, and has {len(trace)}")
@@ -65,7 +78,9 @@ def _parse(text: str) -> Flags:
 def _rows(lines: Iterable[str], separator: str) -> Iterator[tuple[int, Row]]:
     """The rows that are not blank, with their line numbers."""
     padding = " " if separator == "\t" else None
-    stripped = (line.strip(padding) for line in lines)
+    # A stray quote would swallow the rows after it, and so hide where it is.
+    closed = (line.replace('"', "'") if line.count('"') % 2 else line for line in lines)
+    stripped = (line.strip(padding) for line in closed)
     reader = csv.reader(stripped, delimiter=separator, skipinitialspace=True)
     return ((reader.line_num, row) for row in reader if any(row))
 
@@ -87,9 +102,9 @@ def _slots(rows: Iterator[tuple[int, Row]], layout: Layout) -> Iterator[tuple[in
                 f"row {top[start][0]} ({', '.join(cells[start])}) could be a slot or a header of "
                 "channel numbers; give the file a header of names, such as ch0, ch1"
             )
-    if start and (unused := layout.named_but_empty(cells[start - 1], cells[start])):
-        name = checks.show(cells[start - 1][unused[0]])
-        raise ValueError(f"column {unused[0] + 1} is headed {name}, but its values are missing")
+    if start:
+        layout.check_header(cells[start - 1], cells[start])
+    layout.check_row_for_each_slot(cells[start:])
     return itertools.chain(top[start:], rows)
 
 
@@ -112,8 +127,8 @@ def _states(number: int, row: Row, layout: Layout) -> bytes:
     return bytes(states)
 
 
-def _slot_number(number: int, row: Row, column: int, previous: float) -> float:
-    value = as_number(row[column])
+def _slot_time(number: int, row: Row, column: int, previous: float) -> float:
+    value = as_time(row[column])
     if value is None or value < previous:
         raise ValueError(
             f"row {number}, column {column + 1}: {checks.show(row[column])} is not a slot number "
@@ -127,7 +142,7 @@ def _bad_cell(number: int, column: int, cell: str) -> ValueError:
     value = as_number(cell)
     if column == 0 and value is not None and value > 1:
         message += ", and the column is not one of rising slot numbers or times"
-    elif "db" in cell.lower() or (value is not None and not 0 <= value <= 2):
+    elif "db" in cell.lower() or (value is not None and (value < 0 or value % 1)):
         message += (
             "; if these are power readings in dBm, threshold them first: "
             "1 below the level at which you call a channel busy, 0 above it"

@@ -5,6 +5,7 @@ import itertools
 import math
 import re
 from collections import Counter
+from datetime import UTC, datetime
 
 NO_STATE = -1
 _MISSING = {"", "-", "?", "#n/a", "n/a", "na", "nan", "none", "null"}
@@ -28,6 +29,9 @@ class Layout:
         self.blank = [place for place in range(self.first) if place not in labels]
         self.counter = next((place for place in labels if _counts_time(labels[place])), None)
         """The first column of slot numbers, or of times given as numbers."""
+        dated = (place for place in labels if as_time(labels[place][-1]) is not None)
+        self.clock = next(dated, None) if self.counter is None else self.counter
+        """The column whose order can be checked."""
 
     def fits(self, row: Row) -> bool:
         return len(row) >= self.stop and not any(row[self.stop :])
@@ -44,7 +48,8 @@ class Layout:
     def is_heading(self, row: Row, above: Row) -> bool:
         """Whether a row just above the first sound slot is a title or header, or a damaged slot."""
         cells, filled = row[self.first : self.stop], [cell for cell in row if cell]
-        under_names = len(above) == len(row) and all(map(_is_word, above[self.first : self.stop]))
+        over = above[self.first : self.stop] if len(above) == len(row) else [""]
+        under_names = all(map(_is_word, over)) or _are_channel_numbers(over) or _count_up(over)
         if under_names and self.n_channels > 1 and self._faults(row) == 1:
             return False  # 0, 1, 2 is then a typo, not a second header
         if self._is_labelled(row):
@@ -59,11 +64,32 @@ class Layout:
             return _is_word(filled[0]) and words >= max(2, readings)
         return words >= max(1, readings)
 
-    def named_but_empty(self, header: Row, slot: Row) -> list[int]:
-        """The columns that a header names, though they hold nothing."""
-        if len(header) != len(slot) or not all(header[self.first : self.stop]):
-            return []
-        return [place for place in (*self.blank, *range(self.stop, len(slot))) if header[place]]
+    def check_header(self, header: Row, slot: Row) -> None:
+        """Refuse a header that takes other columns for the channels than the cells suggest."""
+        names = header[self.first : self.stop]
+        if len(header) != len(slot) or not all(names):
+            return
+        for place in (*self.blank, *range(self.stop, len(slot))):
+            if header[place]:
+                raise ValueError(
+                    f"column {place + 1} is headed {header[place]!r}, but its values are missing"
+                )
+        odd, *stems = (re.sub(r"\d+", "#", name) for name in names)
+        if len(stems) > 1 and len(set(stems)) == 1 and "#" in stems[0] and "#" not in odd:
+            raise ValueError(
+                f"column {self.first + 1} holds 0s and 1s, but is headed {names[0]!r}, unlike "
+                f"{names[1]!r} and the rest; remove it, or name it like them if it is a channel"
+            )
+
+    def check_row_for_each_slot(self, slots: list[Row]) -> None:
+        """Refuse the long form, whose one column of states has every label repeated beside it."""
+        labels = itertools.islice(zip(*slots, strict=False), self.first)
+        repeated = all(len(set(column)) < 0.6 * len(slots) for column in labels)
+        if self._has_labels and self.n_channels <= 2 and repeated:
+            raise ValueError(
+                "its labels repeat, as with a row for each slot and channel; "
+                "pivot it to a row for each slot and a column for each channel"
+            )
 
     def _is_labelled(self, row: Row) -> bool:
         if not self.fits(row):
@@ -82,6 +108,17 @@ def as_number(cell: str) -> float | None:
     except ValueError:
         return None
     return number if math.isfinite(number) else None
+
+
+def as_time(cell: str) -> float | None:
+    """A number, or an ISO date in seconds. Other dates may put the day or the month first."""
+    if (number := as_number(cell)) is not None:
+        return number
+    try:
+        moment = datetime.fromisoformat(cell.strip())
+    except ValueError:
+        return None
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
 @functools.lru_cache(maxsize=256)

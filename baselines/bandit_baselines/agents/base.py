@@ -14,7 +14,7 @@ from bandit_envs.core.selection import best_arms
 from bandit_envs.core.state import Batch
 from bandit_envs.core.streams import Purpose, episode_keys, root_key
 
-KNOWN_MODEL, LEARNING, UNDECLARED = "known model", "learning", "undeclared"
+UNDECLARED = "undeclared"
 
 Memory = TypeVar("Memory", bound=Batch)
 
@@ -23,10 +23,10 @@ class View:
     """A batch of observations. `view["belief"]` is that feature, (arms, episodes)."""
 
     def __init__(self, features: Features, columns: Observations) -> None:
-        self.features, self.columns = features, columns
+        self.features, self.columns, self._slices = features, columns, features.slices
 
     def __getitem__(self, name: str) -> Observations:
-        return self.columns[self.features[name]]
+        return self.columns[self._slices.get(name) or self.features[name]]
 
 
 class Agent(ABC, Generic[Memory]):
@@ -38,6 +38,8 @@ class Agent(ABC, Generic[Memory]):
     """Whether it needs more of the past than the observation holds."""
     batch_invariant: ClassVar[bool] = True
     """Whether it plays an episode the same way, to the bit, in any batch."""
+    borrows_observation: ClassVar[bool] = False
+    """Whether it neither keeps nor changes what it is shown, and so needs no copy of it."""
 
     def __init__(self, description: Description, seed: int = 0) -> None:
         self.description = description
@@ -74,12 +76,14 @@ class Agent(ABC, Generic[Memory]):
         """
         public = self.description
         rows = np.asarray(observation, np.float32)
-        if rows.ndim not in (1, 2) or rows.shape[-1] != public.features.size:
+        if rows.ndim not in (1, 2) or rows.shape[-1] != public.features.size or not rows.size:
             raise ValueError(
                 f"observation must have shape ({public.features.size},) or (episodes, "
                 f"{public.features.size}), not {rows.shape}; this agent reads the env unwrapped"
             )
-        view = View(public.features, np.ascontiguousarray(rows.reshape(-1, rows.shape[-1]).T))
+        view = View(
+            public.features, np.ascontiguousarray(rows.T if rows.ndim == 2 else rows[:, None])
+        )
         count = view.columns.shape[1]
         if state is None:
             state = self.initial_state(self._fresh_keys(count))
@@ -125,17 +129,7 @@ def _checked(scores: Any, shape: tuple[int, int]) -> Floats:
     array = np.ascontiguousarray(scores, np.float64)
     if array.shape != shape:
         raise ValueError(f"scores must have shape (arms, episodes) = {shape}, not {array.shape}")
-    if _has_nan(array):
-        checks.require("scores", array, ~np.isnan(array), "a number")
     return array
-
-
-@lean_kernel
-def _has_nan(scores: Floats) -> bool:
-    flat, found = scores.flat, False
-    for cell in range(len(flat)):
-        found |= np.isnan(flat[cell])
-    return found
 
 
 @lean_kernel

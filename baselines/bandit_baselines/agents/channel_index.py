@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from bandit_baselines.agents.base import KNOWN_MODEL, Agent, View
+from bandit_baselines.agents.base import Agent, View
 from bandit_envs.core.arrays import Floats, Observations
 from bandit_envs.core.jit import kernel, lean_kernel
-from bandit_envs.core.problem import Description
+from bandit_envs.core.problem import KNOWN_MODEL, Description
 from bandit_envs.core.state import Batch
-from bandit_envs.core.streams import bits
+from bandit_envs.core.streams import hash_of
 from bandit_envs.theory.channel_index import index_of_belief
 from bandit_envs.theory.channel_model import ChannelModel, stationary_belief
 
@@ -26,6 +26,7 @@ def needs_known_channels(description: Description) -> str | None:
 
 class KnownChannelAgent(Agent[Batch]):
     label = KNOWN_MODEL
+    borrows_observation = True
 
     @classmethod
     def misfit(cls, description: Description) -> str | None:
@@ -108,8 +109,7 @@ def _look_up(
     for cell in range(beliefs.size):
         belief = np.float64(beliefs.flat[cell])
         p01, p11 = np.float64(p01s.flat[cell]), np.float64(p11s.flat[cell])
-        blend = np.float64(belief + np.pi * p01 + np.e * p11).view(np.uint64)
-        row = bits(blend, 0) % np.uint64(_REMEMBERED)
+        row = hash_of(belief, p01, p11) % np.uint64(_REMEMBERED)
         if not ((recent[row, 0] == belief) & (recent[row, 1] == p01) & (recent[row, 2] == p11)):
             recent[row, 0], recent[row, 1], recent[row, 2] = belief, p01, p11
             recent[row, 3] = index_of_belief(belief, p01, p11, discount)

@@ -4,11 +4,11 @@ from typing import ClassVar
 
 import numpy as np
 
-from bandit_baselines.agents.base import LEARNING, Agent, View
+from bandit_baselines.agents.base import Agent, View
 from bandit_baselines.agents.channel_index import Whittle, WhittleRanking, needs_channels
 from bandit_envs.core.arrays import Floats, Ints, Keys, Observations
 from bandit_envs.core.jit import kernel, lean_kernel, summing_kernel
-from bandit_envs.core.problem import Description
+from bandit_envs.core.problem import LEARNING, Description
 from bandit_envs.core.state import Batch
 from bandit_envs.core.streams import SAMPLE, stream, uniform
 from bandit_envs.theory.channel_model import next_belief, stationary_belief

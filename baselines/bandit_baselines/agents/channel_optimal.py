@@ -4,10 +4,10 @@ from typing import cast
 
 import numpy as np
 
-from bandit_baselines.agents.base import KNOWN_MODEL, Agent, View
+from bandit_baselines.agents.base import Agent, View
 from bandit_baselines.agents.channel_index import needs_known_channels
 from bandit_envs.core.arrays import Floats, Keys
-from bandit_envs.core.problem import Description
+from bandit_envs.core.problem import KNOWN_MODEL, Description
 from bandit_envs.core.selection import best_arms
 from bandit_envs.core.state import Batch
 from bandit_envs.theory.channel_model import ChannelModel

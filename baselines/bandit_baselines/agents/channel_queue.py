@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from bandit_baselines.agents.base import KNOWN_MODEL, LEARNING, Agent, View
+from bandit_baselines.agents.base import Agent, View
 from bandit_baselines.agents.channel_index import expected_reward, needs_channels
 from bandit_envs.core import checks
 from bandit_envs.core.arrays import Floats, Ints, Keys, Observations
 from bandit_envs.core.jit import kernel
-from bandit_envs.core.problem import Description
+from bandit_envs.core.problem import KNOWN_MODEL, LEARNING, Description
 from bandit_envs.core.selection import best_arms
 from bandit_envs.core.state import Batch
 from bandit_envs.theory.channel_model import ChannelModel

@@ -7,6 +7,19 @@ from bandit_baselines.agents.channel_index import BestFixed, Myopic, Whittle
 from bandit_baselines.agents.channel_learners import BayesWhittle, PlugInWhittle, ThompsonWhittle
 from bandit_baselines.agents.channel_optimal import Optimal
 from bandit_baselines.agents.channel_queue import Queue
+from bandit_baselines.agents.confidence import (
+    KLUCB,
+    MOSS,
+    UCB,
+    Agrawal,
+    EpsilonGreedy,
+    Greedy,
+    UCBTuned,
+)
+from bandit_baselines.agents.exp3 import Exp3
+from bandit_baselines.agents.leaders import LaiRobbins
+from bandit_baselines.agents.posterior import BayesUCB, MarkovThompson, Thompson
+from bandit_baselines.agents.ranked import RankedExp3, RankedThompson, RankedUCB
 from bandit_baselines.agents.uniform import Random
 from bandit_envs.core import checks
 from bandit_envs.interfaces.unwrap import unwrap
@@ -21,6 +34,21 @@ AGENTS: dict[str, type[Agent[Any]]] = {
     "plug-in-whittle": PlugInWhittle,
     "bayes-whittle": BayesWhittle,
     "thompson-whittle": ThompsonWhittle,
+    "greedy": Greedy,
+    "epsilon-greedy": EpsilonGreedy,
+    "ucb": UCB,
+    "kl-ucb": KLUCB,
+    "thompson": Thompson,
+    "lai-robbins": LaiRobbins,
+    "agrawal": Agrawal,
+    "moss": MOSS,
+    "bayes-ucb": BayesUCB,
+    "ucb-tuned": UCBTuned,
+    "exp3": Exp3,
+    "markov-thompson": MarkovThompson,
+    "ranked-ucb": RankedUCB,
+    "ranked-exp3": RankedExp3,
+    "ranked-thompson": RankedThompson,
 }
 
 

@@ -28,6 +28,7 @@ class Board:
         reference: Reference,
     ) -> None:
         self.results, self.reference = dict(results), reference
+        self._regret_constant = env.problem.regret_constant()
         self._frame = _tabulate(env, results, labels, random, reference)
         self._summary = Summary(env, len(random.returns), seed, self._frame, reference)
 
@@ -45,8 +46,8 @@ class Board:
         """One self-contained page, also written to `path` if one is given."""
         from bandit_baselines.leaderboard.page import render_page
 
-        curves = {name: self.results[name].curve for name in self._frame.index}
-        return _written(render_page(self._summary, curves), path)
+        ranked = {name: self.results[name] for name in self._frame.index}
+        return _written(render_page(self._summary, ranked, self._regret_constant), path)
 
     def __repr__(self) -> str:
         return self._summary.as_text()
@@ -66,9 +67,8 @@ def _tabulate(
     reference: Reference,
 ) -> pd.DataFrame:
     public, count = env.problem.description, len(results)
-    bootstrap = PairedBootstrap(
-        np.array([result.returns for result in (*results.values(), random)])
-    )
+    everyone = [*results.values(), random]
+    bootstrap = PairedBootstrap(np.array([result.returns for result in everyone]))
     columns = {"mean": bootstrap.means}
     columns["ci_low"], columns["ci_high"] = bootstrap.mean_intervals()
     columns["per_step"] = bootstrap.means / discounted_slots(public.horizon, public.discount)
@@ -79,6 +79,10 @@ def _tabulate(
     )
     leader = int(bootstrap.means[:count].argmax())
     columns["gap"], (columns["gap_low"], columns["gap_high"]) = bootstrap.differences(leader)
+    if random.regret is not None:
+        regrets = PairedBootstrap(np.array([result.regret for result in everyone]))
+        columns["regret"] = regrets.means
+        columns["regret_low"], columns["regret_high"] = regrets.mean_intervals()
     frame = pd.DataFrame(columns).iloc[:count].set_axis(pd.Index(list(results), name="agent"))
     frame = frame.assign(
         rank=bootstrap.ranks(count),

@@ -8,30 +8,46 @@ from typing import Any
 
 import jinja2
 import matplotlib
+from matplotlib.figure import Figure
 
 from bandit_baselines.leaderboard.summary import Summary
 from bandit_baselines.leaderboard.text import printable
-from bandit_envs.evaluation.result import Curve
-from bandit_envs.plots.curves import reward_curves
+from bandit_envs.evaluation.result import Result
+from bandit_envs.plots.curves import regret_curves, reward_curves
 
 
-def render_page(summary: Summary, curves: Mapping[str, Curve]) -> str:
-    named = {printable(name): curve for name, curve in curves.items()}
-    drawing = io.StringIO()
-    settings: Any = {"svg.fonttype": "none", "svg.hashsalt": "bandit-envs", "text.usetex": False}
+def render_page(summary: Summary, results: Mapping[str, Result], constant: float | None) -> str:
+    rewards = {printable(name): result.curve for name, result in results.items()}
+    regrets = {
+        printable(name): result.regret_curve
+        for name, result in results.items()
+        if result.regret_curve
+    }
+    settings: Any = {"svg.fonttype": "none", "text.usetex": False}
     with matplotlib.rc_context(settings), warnings.catch_warnings():
         # The browser draws the text, with its own fonts.
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        figure = reward_curves(named, summary.reference, summary.discount)
-        figure.savefig(
-            drawing, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))
-        )
-    svg = drawing.getvalue()
+        reward = _as_svg(reward_curves(rewards, summary.reference, summary.discount), "reward")
+        regret = _as_svg(regret_curves(regrets, constant), "regret") if regrets else None
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
     )
     return templates.get_template("page.html").render(
-        summary=summary, svg=svg[svg.index("<svg") :], version=metadata.version("bandit-envs")
+        summary=summary,
+        reward=reward,
+        regret=regret,
+        constant=constant,
+        version=metadata.version("bandit-envs"),
     )
+
+
+def _as_svg(figure: Figure, name: str) -> str:
+    drawing = io.StringIO()
+    with matplotlib.rc_context({"svg.hashsalt": name}):  # ids that are repeatable, and its own
+        figure.savefig(
+            drawing, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))
+        )
+    svg = drawing.getvalue()
+    return svg[svg.index("<svg") :]

@@ -21,16 +21,18 @@ from bandit_envs.theory.relaxation import discounted_slots
 
 
 class Row(NamedTuple):
-    rank: str
-    agent: str
-    label: str
-    mean: str
-    mean_interval: str
-    per_step: str
-    score: str
-    score_interval: str
-    gap: str
-    gap_interval: str
+    rank: str = ""
+    agent: str = ""
+    label: str = ""
+    mean: str = ""
+    mean_interval: str = ""
+    per_step: str = ""
+    score: str = ""
+    score_interval: str = ""
+    gap: str = ""
+    gap_interval: str = ""
+    regret: str = ""
+    regret_interval: str = ""
 
 
 class Summary:
@@ -51,10 +53,13 @@ class Summary:
         slots = discounted_slots(public.horizon, public.discount)
         self._amount = _format(largest, 5)
         self._rate = _format(largest / slots, 4 if largest < slots else 5)
+        self._has_regret = "regret" in frame
+        self._regret = _format(frame["regret"].max() if self._has_regret else 0, 4)
         self.rows = [self._row(str(name), figures) for name, figures in frame.iterrows()]
         self.reference_row = Row(
-            *("", reference.kind, "", self._amount(reference.value), ""),
-            *(self._rate(reference.value / slots), "", "", "", ""),
+            agent=reference.kind,
+            mean=self._amount(reference.value),
+            per_step=self._rate(reference.value / slots),
         )
         self.score_note = (
             f"A score is (mean - random) / ({reference.kind} - random)."
@@ -64,7 +69,7 @@ class Summary:
 
     def _row(self, name: str, figures: Any) -> Row:
         def with_interval(show: Callable[[float], str], *columns: str) -> tuple[str, str]:
-            value, low, high = figures[list(columns)]
+            value, low, high = figures.reindex(columns)
             return ("-", "") if math.isnan(value) else (show(value), f"[{show(low)}, {show(high)}]")
 
         return Row(
@@ -75,14 +80,18 @@ class Summary:
             self._rate(figures["per_step"]),
             *with_interval("{:z.3f}".format, "score", "score_low", "score_high"),
             *with_interval(self._amount, "gap", "gap_low", "gap_high"),
+            *with_interval(self._regret, "regret", "regret_low", "regret_high"),
         )
 
     def as_text(self) -> str:
         table = Table(box=box.MARKDOWN, show_edge=False, pad_edge=False)
-        for heading in "rank", "agent", "label", "mean", "95% interval", "per step", "score":
-            table.add_column(heading, justify="left" if heading in ("agent", "label") else "right")
+        headings = {"mean_interval": "95% interval", "per_step": "per step"}
+        fields = [*Row._fields[: Row._fields.index("score") + 1], *["regret"] * self._has_regret]
+        for field in fields:
+            justify: Any = "left" if field in ("agent", "label") else "right"
+            table.add_column(headings.get(field, field), justify=justify)
         for row in self.reference_row, *self.rows:
-            table.add_row(*map(Text, row[: len(table.columns)]))
+            table.add_row(*(Text(getattr(row, field)) for field in fields))
         # Wide enough that no figure is ever cut short or folded.
         console = Console(file=io.StringIO(), width=10_000, color_system=None, force_jupyter=False)
         with console.capture() as captured:

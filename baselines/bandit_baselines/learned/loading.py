@@ -18,6 +18,8 @@ def load(path: PathLike, env: Any, statistics: PathLike | None = None) -> Any:
     file = Path(path).expanduser()
     if file.is_dir():
         file /= FILE_NAME
+    elif not file.exists() and Path(f"{file}.zip").exists():
+        raise ValueError(f"there is no saved agent at {file}; did you mean {file}.zip?")
     if not file.is_file():
         raise ValueError(f"there is no saved agent at {file}")
     if file.suffix.lower() == ".zip":
@@ -25,6 +27,11 @@ def load(path: PathLike, env: Any, statistics: PathLike | None = None) -> Any:
         from bandit_baselines.learned.sb3_files import read_model
 
         return read_model(file, statistics)
+    if file.suffix.lower() != ".npz":
+        raise ValueError(
+            f"{file} is not a folder saved by train or an SB3 .zip; "
+            "an agent in a Python file is named as module:factory"
+        )
     if statistics is not None:
         raise ValueError(f"statistics go with an SB3 .zip, which {file} is not")
     return read_network(file, unwrap(env).problem.description)

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from bandit_baselines.agents.base import KNOWN_MODEL, LEARNING, Agent, View
+from bandit_baselines.agents.base import Agent, View
 from bandit_baselines.files import PathLike, write_whole
+from bandit_envs.core import checks
 from bandit_envs.core.arrays import Floats
 from bandit_envs.core.problem import Description
 from bandit_envs.core.state import Batch
@@ -23,8 +24,9 @@ Layer = tuple[np.ndarray, np.ndarray]
 
 
 class SharedNetwork(Agent[Batch]):
-    """Scores every arm with one tanh network on that arm's own features."""
+    """Scores every arm with one tanh network on its own features and the global ones."""
 
+    borrows_observation = True
     batch_invariant = False  # matrix products round differently in batches of different sizes
 
     def __init__(
@@ -32,11 +34,12 @@ class SharedNetwork(Agent[Batch]):
     ) -> None:
         super().__init__(description, seed)
         self.layers, self.record = layers, record
-        self.label = f"{LEARNING if description.model is None else KNOWN_MODEL}, trained"
+        self.label = f"{description.told}, trained"
 
     def scores(self, view: View, memory: Batch) -> Floats:
-        n_arms, n_inputs = self.description.n_arms, len(view.features.arm_features)
-        values = view.columns[: n_inputs * n_arms].reshape(n_inputs, -1)
+        n_arms, n_own = self.description.n_arms, len(view.features.arm_features)
+        own, shared = view.columns[: n_own * n_arms], view.columns[n_own * n_arms :]
+        values = np.concatenate([own.reshape(n_own, -1), np.tile(shared, n_arms)])
         for weight, bias in self.layers[:-1]:
             values = weight @ values
             values += bias[:, None]
@@ -49,7 +52,7 @@ class SharedNetwork(Agent[Batch]):
 
     def save(self, folder: PathLike) -> Path:
         """Write `agent.npz` into `folder`, replacing an earlier one only once it is whole."""
-        record = {"format_version": FORMAT_VERSION, "features": arm_feature_names(self.description)}
+        record = {"format_version": FORMAT_VERSION, "features": list(self.description.features)}
         arrays: dict[str, Any] = {
             "record": np.array(json.dumps(self.record | record, default=_plain))
         }
@@ -60,10 +63,6 @@ class SharedNetwork(Agent[Batch]):
         file = Path(folder) / FILE_NAME
         write_whole({file: content.getvalue()})
         return file
-
-
-def arm_feature_names(description: Description) -> list[str]:
-    return [feature.name for feature in description.features.arm_features]
 
 
 def _plain(value: Any) -> Any:
@@ -87,10 +86,10 @@ def read_network(file: Path, description: Description) -> SharedNetwork:
             f"{file} has format version {version}, but this release reads version "
             f"{FORMAT_VERSION}: upgrade bandit-envs"
         )
-    if record["features"] != arm_feature_names(description):
+    if record["features"] != list(description.features):
         raise ValueError(
             f"{file} does not fit this env: it was trained on the features "
-            f"{', '.join(record['features'])}, not {', '.join(arm_feature_names(description))}"
+            f"{checks.show(record['features'])}, not {checks.show(list(description.features))}"
         )
     return SharedNetwork(description, layers, record)
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import torch
 from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.torch_layers import create_mlp
@@ -11,17 +12,28 @@ from torch import nn
 from bandit_baselines.learned.network import Layer
 from bandit_envs.core.features import Features
 
-# Features lie in [0, 1] and differ little between arms, so the first layer sees them spread out.
-_CENTRE, _SPREAD = 0.5, 4.0
+Scale = tuple[np.ndarray, np.ndarray]
+"""For each feature, what the first layer subtracts from it and then multiplies it by."""
+
+
+def input_scale(features: Features, observations: np.ndarray) -> Scale:
+    """A feature near [0, 1] is spread out; a wider or narrower one is standardised on a sample."""
+    centre, spread = np.full(len(features), 0.5, np.float32), np.full(len(features), 4, np.float32)
+    for place, feature in enumerate(features.arm_features + features.global_features):
+        if feature.high != 1:
+            seen = observations[:, features[feature.name]].astype(np.float64)
+            centre[place], spread[place] = seen.mean(), 1 / (seen.std() or 1)
+    return centre, spread
 
 
 class _ArmNetworks(nn.Module):
     """The actor scores each arm alone. The critic pools the arms, so it ignores their order."""
 
-    def __init__(self, features: Features, width: int) -> None:
+    def __init__(self, features: Features, scale: Scale, width: int) -> None:
         super().__init__()
         self.features = features
-        n_inputs = len(features.arm_features)
+        self.centre, self.spread = map(torch.as_tensor, scale)
+        n_inputs = len(features)
         self.actor = nn.Sequential(*create_mlp(n_inputs, 1, [width, width], nn.Tanh))
         self.encoder = nn.Sequential(nn.Linear(n_inputs, width), nn.Tanh())
         self.critic = nn.Sequential(nn.Linear(2 * width, width), nn.Tanh())
@@ -41,7 +53,10 @@ class _ArmNetworks(nn.Module):
 
     def _arms(self, observations: torch.Tensor) -> torch.Tensor:
         arms: torch.Tensor = self.features.per_arm(observations)
-        return ((arms - _CENTRE) * _SPREAD).contiguous()
+        shared = observations[:, None, arms.shape[1] * arms.shape[2] :].expand(
+            -1, arms.shape[1], -1
+        )
+        return (torch.cat([arms, shared], dim=2) - self.centre) * self.spread
 
 
 class SharedArmPolicy(ActorCriticPolicy):
@@ -49,12 +64,14 @@ class SharedArmPolicy(ActorCriticPolicy):
 
     mlp_extractor: Any
 
-    def __init__(self, *args: Any, features: Features, width: int, **keywords: Any) -> None:
-        self._features, self._width = features, width
+    def __init__(
+        self, *args: Any, features: Features, scale: Scale, width: int, **keywords: Any
+    ) -> None:
+        self._shape = features, scale, width
         super().__init__(*args, **keywords)
 
     def _build_mlp_extractor(self) -> None:
-        self.mlp_extractor = _ArmNetworks(self._features, self._width)
+        self.mlp_extractor = _ArmNetworks(*self._shape)
 
     def _build(self, lr_schedule: Schedule) -> None:
         super()._build(lr_schedule)
@@ -69,4 +86,5 @@ class SharedArmPolicy(ActorCriticPolicy):
             for layer in self.mlp_extractor.actor
             if isinstance(layer, nn.Linear)
         )
-        return [(weight * _SPREAD, bias - _CENTRE * _SPREAD * weight.sum(axis=1)), *rest]
+        centre, spread = self._shape[1]
+        return [(weight * spread, bias - weight @ (centre * spread)), *rest]

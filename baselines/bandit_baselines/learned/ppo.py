@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, cast
 
+import numpy as np
 import torch
 from stable_baselines3 import PPO
 from stable_baselines3.common.logger import Logger
@@ -14,12 +15,13 @@ from stable_baselines3.common.utils import ConstantSchedule
 from stable_baselines3.common.vec_env import VecNormalize
 
 from bandit_baselines.learned.network import Layer
-from bandit_baselines.learned.policy import SharedArmPolicy
+from bandit_baselines.learned.policy import SharedArmPolicy, input_scale
 from bandit_envs.core.actions import actions_for
 from bandit_envs.core.problem import Problem
 from bandit_envs.core.streams import root_key
 from bandit_envs.evaluation.agents import seeded_globals
 from bandit_envs.interfaces.sb3 import BanditVecEnv
+from bandit_envs.interfaces.vector import BanditVectorEnv
 
 # A round holds about the same number of arms whatever N is, and so takes the same time.
 _ARMS_AT_ONCE, _MOST_ENVS = 2048, 256
@@ -47,7 +49,8 @@ class SharedPPO:
         """Yield the actor after each round."""
         public = self._problem.description
         gamma = min(public.discount, _GAMMA)
-        envs = VecNormalize(BanditVecEnv(self._problem, self._n_envs), norm_obs=False, gamma=gamma)
+        raw = BanditVecEnv(self._problem, self._n_envs)
+        envs = VecNormalize(raw, norm_obs=False, gamma=gamma)
         envs.seed(self._seed)
         # The entropy of Gaussian scores sums over the arms, and grows without limit.
         bonus = _ENTROPY_BONUS if public.n_plays == 1 else 0.0
@@ -62,6 +65,7 @@ class SharedPPO:
                 gae_lambda=_GAE_LAMBDA,
                 policy_kwargs={
                     "features": public.features,
+                    "scale": input_scale(public.features, self._random_play()),
                     "width": _WIDTH,
                     "log_std_init": _LOG_STD,
                 },
@@ -77,6 +81,25 @@ class SharedPPO:
                 )
                 model.learn(self.steps_per_round, reset_num_timesteps=False)
                 yield policy.actor_layers()
+                if public.terminates:
+                    self._stagger(model, raw.vector, done)
+
+    def _stagger(self, model: PPO, envs: BanditVectorEnv, done: int) -> None:
+        """Restart a few envs after each early round, so that later ones hold all stages of play."""
+        stages = min(self._problem.description.horizon // _STEPS_PER_ROUND, self._n_envs)
+        if done < stages:
+            restarted = np.arange(self._n_envs) % stages == done
+            model._last_obs = np.ascontiguousarray(envs.reset(options={"reset_mask": restarted})[0])
+            model._last_episode_starts = restarted | np.asarray(model._last_episode_starts)
+
+    def _random_play(self) -> np.ndarray:
+        """Some observations, from training episodes."""
+        envs = BanditVectorEnv(self._problem, self._n_envs)
+        envs.reset(seed=self._seed)
+        envs.action_space.seed(self._seed)
+        return np.concatenate(
+            [envs.step(envs.action_space.sample())[0] for _ in range(_STEPS_PER_ROUND)]
+        )
 
 
 @contextmanager

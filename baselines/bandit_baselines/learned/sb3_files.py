@@ -12,7 +12,7 @@ from stable_baselines3.common.save_util import load_from_zip_file
 from stable_baselines3.common.vec_env import VecNormalize
 
 from bandit_baselines.files import PathLike
-from bandit_envs.evaluation.agents import saw_normalised_observations
+from bandit_envs.evaluation.sb3_models import was_normalised
 
 # A file names its policy, not its algorithm. Algorithms that share a policy (PPO, A2C and TRPO;
 # TD3 and DDPG) act alike, and a policy that extends another comes before it here.
@@ -43,18 +43,20 @@ def read_model(file: Path, statistics: PathLike | None) -> Any:
         model = algorithm.load(file, device="cpu", custom_objects={"buffer_size": 1})
     except Exception as error:  # unpickling can raise anything
         raise ValueError(f"{file} is damaged, or is not an SB3 model: {error!r}") from error
-    if statistics is None and saw_normalised_observations(model):
-        statistics = _statistics_beside(file)
+    if statistics is None and (normalised := was_normalised(model)) is not False:
+        statistics = _statistics_beside(file, required=bool(normalised))
     if statistics is not None:
-        model._vec_normalize_env = _read_statistics(Path(statistics).expanduser(), model)
+        model._vec_normalize_env = _read_statistics(Path(statistics).expanduser())
     return model
 
 
-def _statistics_beside(model: Path) -> Path:
+def _statistics_beside(model: Path, required: bool) -> Path | None:
     """The file named after the model, as `CheckpointCallback` does it, or else the only one."""
     nearby = [*model.parent.glob("*.pkl"), *(model.parent / model.stem).glob("*.pkl")]
     owners = {file: _STATISTICS_MARK.sub("", file.stem).strip("-_.") for file in nearby}
     named = [file for file in nearby if owners[file] == model.stem]
+    if not (named or required):
+        return None
     others = {other.stem for other in model.parent.glob("*.zip")}
     unclaimed = [
         file for file in nearby if _STATISTICS_MARK.search(file.stem) and owners[file] not in others
@@ -69,18 +71,16 @@ def _statistics_beside(model: Path) -> Path:
     return found[0]
 
 
-def _read_statistics(file: Path, model: Any) -> VecNormalize:
+def _read_statistics(file: Path) -> VecNormalize:
     try:
         statistics = pickle.loads(file.read_bytes())
     except Exception as error:  # unpickling can raise anything
         raise ValueError(f"cannot read VecNormalize statistics from {file}: {error!r}") from error
     if not isinstance(statistics, VecNormalize):
         raise ValueError(f"{file} does not hold VecNormalize statistics")
-    if statistics.observation_space != model.observation_space:
-        raise ValueError(f"{file} holds the statistics of another observation than the model's")
     # It cannot be copied until it wraps something, and this is all that it asks of that.
     stand_in: Any = SimpleNamespace(
-        num_envs=1, render_mode=None, observation_space=model.observation_space
+        num_envs=1, render_mode=None, observation_space=statistics.observation_space
     )
     statistics.set_venv(stand_in)
     return statistics

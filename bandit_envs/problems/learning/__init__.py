@@ -1,0 +1,1 @@
+"""Arms with unknown means, to be learned while they are played."""

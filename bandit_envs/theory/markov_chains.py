@@ -1,0 +1,68 @@
+"""Finite Markov chains: their checks and their stationary laws."""
+
+from typing import Any
+
+import numpy as np
+
+from bandit_envs.core import checks
+from bandit_envs.core.arrays import Floats
+from bandit_envs.core.jit import kernel
+
+MAX_STATES = 256
+_ROW_SUM_ERROR = 1e-6
+
+
+def irreducible_chains(name: str, value: Any) -> Floats:
+    """Check transition matrices, (arms, states, states), and make each row sum to 1 exactly."""
+    chains = checks.probabilities(name, value)
+    if chains.ndim != 3 or chains.shape[1] != chains.shape[2]:
+        raise ValueError(f"{name} must have shape (arms, states, states), not {chains.shape}")
+    n_states = checks.whole(f"the number of states in {name}", chains.shape[1], 2, MAX_STATES)
+    sums = chains.sum(axis=2)
+    for arm, state in np.argwhere(np.abs(sums - 1) > _ROW_SUM_ERROR)[:1]:
+        transposed = np.abs(chains[arm].sum(axis=0) - 1).max() <= _ROW_SUM_ERROR
+        hint = "; its columns do, so it looks transposed: a row is the present state" * int(
+            transposed
+        )
+        raise ValueError(f"{name}[{arm}, {state}] must sum to 1, not {sums[arm, state]:.7g}{hint}")
+    reaches = (chains > 0) | np.eye(n_states, dtype=bool)
+    for _ in range(n_states.bit_length()):
+        reaches = reaches.astype(np.float32) @ reaches.astype(np.float32) > 0
+    for arm, state, other in np.argwhere(~reaches)[:1]:
+        raise ValueError(f"{name}[{arm}] is reducible: state {state} never leads to state {other}")
+    return np.asarray(chains / sums[..., None])
+
+
+def stationary_laws(chains: Floats) -> Floats:
+    """The law of each irreducible chain: (chains, states, states) -> (chains, states)."""
+    return solve_stationary(chains.transpose(1, 2, 0).copy()).T
+
+
+@kernel
+def solve_stationary(moves: Floats) -> Floats:
+    """(states, states, chains) -> (states, chains); `moves` is overwritten.
+
+    Elimination without subtraction (Grassmann, Taksar and Heyman 1985) stays exact for chains that
+    barely mix.
+    """
+    n_states, _, n_chains = moves.shape
+    leaving, law = np.zeros((n_states, n_chains)), np.ones((n_states, n_chains))
+    for last in range(n_states - 1, 0, -1):
+        for to in range(last):
+            for chain in range(n_chains):
+                leaving[last, chain] += moves[last, to, chain]
+        for start in range(last):
+            for to in range(last):
+                for chain in range(n_chains):
+                    onward = moves[last, to, chain] / leaving[last, chain]
+                    moves[start, to, chain] += moves[start, last, chain] * onward
+    for last in range(1, n_states):
+        for chain in range(n_chains):
+            entering = 0.0
+            for start in range(last):
+                entering += law[start, chain] * moves[start, last, chain]
+            total = entering + leaving[last, chain]
+            law[last, chain] = entering / total
+            for start in range(last):
+                law[start, chain] *= leaving[last, chain] / total
+    return law

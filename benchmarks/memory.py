@@ -1,0 +1,42 @@
+"""Peak memory of long and of wide evaluations, each in a process of its own.
+
+Exits with 1 if one takes more than 1 GB.
+"""
+
+import multiprocessing
+import resource
+import sys
+import time
+
+import gymnasium as gym
+
+import bandit_baselines
+import bandit_envs
+
+LIMIT_MB = 1000
+JOBS = [
+    ("ucb", {"horizon": 10_000}),
+    ("ucb", {"horizon": 1_000_000}),
+    ("thompson", {"horizon": 1_000_000}),
+    ("ucb", {"n_arms": 10_000, "horizon": 20_000}),
+    ("kl-ucb", {"n_arms": 10_000}),
+    ("thompson", {"n_arms": 10_000}),
+]
+
+
+def run(name, keywords):
+    env, start = gym.make("BernoulliBandit-v0", **keywords), time.process_time()
+    result = bandit_envs.evaluate(bandit_baselines.make(name, env), env, 100, progress=False)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    megabytes = peak / 1e6 if sys.platform == "darwin" else peak / 1e3
+    return time.process_time() - start, megabytes, result.regret.mean()
+
+
+if __name__ == "__main__":
+    met = True
+    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+        for name, keywords in JOBS:
+            seconds, megabytes, regret = pool.apply(run, (name, keywords))
+            print(f"{name} {keywords}: {seconds:.1f} s, {megabytes:.0f} MB, regret {regret:.1f}")
+            met &= megabytes < LIMIT_MB
+    sys.exit(0 if met else 1)
