@@ -25,7 +25,7 @@ def keys(count, seed=0, purpose=0, owner="world"):
     st.integers(1, 40) | st.integers(65, 200), st.integers(1, 40), st.integers(2, 200), st.data()
 )
 def test_the_best_arms_come_in_falling_order_whatever_the_batch(n_arms, n_rows, levels, data):
-    count = data.draw(st.integers(1, n_arms))
+    count = data.draw(st.just(1) | st.integers(1, n_arms))
     generator = np.random.default_rng(levels)
     values = np.concatenate([[-np.inf, np.inf], generator.normal(size=levels)])
     scores, second = (

@@ -7,22 +7,22 @@ from bandit_envs.core.jit import lean_kernel
 from bandit_envs.core.streams import TIES, bits, stream
 
 _MOST_SWEEPS = 16
-_FEW_ARMS = 64
+_FEW_ARMS, _FEW_TIES = 64, 8
 _NAN = "scores must be numbers, not NaN"
 
 
 def best_arms(scores: Floats, second: Floats, count: int, key: Keys, t: Ints) -> Ints:
     """Rank by `scores`, then by `second`, then by lot: (arms, episodes) -> (count, episodes).
 
-    A sweep serves the whole batch on vector instructions, but finds one arm and settles no tie.
-    A heap takes the episodes that the sweeps leave.
+    A sweep serves the whole batch on vector instructions, but finds only one arm. A heap takes
+    long lists, and the few episodes that the sweeps leave tied.
     """
     sweeps = count <= _MOST_SWEEPS and count <= len(key)
     floor = None
     if not sweeps and len(scores) > _FEW_ARMS:  # most arms then never enter the heap
         floor = np.sort(scores, axis=0)[-count].copy()  # quicker than np.partition, given ties
     arms = np.empty((count, len(key)), np.int64)
-    _rank(scores, second, key, t, np.empty((2, len(key))) if sweeps else None, floor, arms)
+    _rank(scores, second, key, t, np.empty((4, len(key))) if sweeps else None, floor, arms)
     return arms
 
 
@@ -37,6 +37,9 @@ def _rank(
     arms: Ints,
 ) -> None:
     left = len(key) if tops is None else _sweep(scores, tops[0], tops[1], arms)
+    if tops is not None and len(arms) == 1 and left * _FEW_TIES > len(key) >= _FEW_TIES:
+        _sweep_ties(scores, second, key, t, tops, arms[0])
+        return
     row = np.uint64(0)
     for _ in range(left):
         while tops is not None and arms[0, row] >= 0:
@@ -73,6 +76,33 @@ def _sweep(scores: Floats, top: Floats, ceiling: Floats, arms: Ints) -> int:
     for row in range(n_rows):
         tied += arms[0, row] < 0
     return tied
+
+
+@lean_kernel
+def _sweep_ties(
+    scores: Floats, second: Floats, key: Keys, t: Ints, tops: Floats, best: Ints
+) -> None:
+    """The heap's choice among the arms that score `tops[0]`, for when many episodes are tied."""
+    top, top_second, top_lot, lots = (
+        tops[0],
+        tops[1],
+        tops[2].view(np.uint64),
+        tops[3].view(np.uint64),
+    )
+    for row in range(len(key)):
+        top_second[row], top_lot[row], lots[row] = -np.inf, 0, stream(key[row], TIES, t[row])
+    for arm in range(len(scores)):
+        for row in range(len(key)):
+            value, lot = second[arm, row], bits(lots[row], arm)
+            held, held_lot, holder = top_second[row], top_lot[row], best[row]
+            wins = (scores[arm, row] == top[row]) & (
+                (value > held) | ((value == held) & (lot >= held_lot))
+            )
+            top_second[row], top_lot[row] = value if wins else held, lot if wins else held_lot
+            best[row] = arm if wins else holder
+    for row in range(len(key)):
+        if best[row] < 0:
+            raise ValueError(_NAN)
 
 
 @lean_kernel
