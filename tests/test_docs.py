@@ -22,4 +22,4 @@ def test_the_samples_run_and_the_links_lead_somewhere(page, tmp_path, monkeypatc
 
 def test_every_baseline_is_documented():
     text = (ROOT / "docs" / "baselines.md").read_text(encoding="utf-8")
-    assert re.findall(r"^\| `([a-z-]+)` \|", text, re.MULTILINE) == list(registry.AGENTS)
+    assert re.findall(r"^\| `([a-z0-9-]+)` \|", text, re.MULTILINE) == list(registry.AGENTS)

@@ -186,6 +186,13 @@ def test_a_bad_agent_is_named(agent, message):
         (lambda: evaluate(FIRST_ARM, CHANNELS, n_jobs=0), "n_jobs"),
         (lambda: evaluate(FIRST_ARM, CHANNELS, purpose="train"), "purpose"),
         (lambda: evaluate(FIRST_ARM, gym.make("CartPole-v1")), "an env of bandit-envs"),
+        (
+            lambda: evaluate(
+                make("optimal", channels(n_arms=2, horizon=5)),
+                channels(n_arms=2, horizon=5, p01=0.5),
+            ),
+            "another model",
+        ),
         (lambda: make("wittle", CHANNELS), "did you mean 'whittle'"),
         (lambda: make("optimal", CHANNELS), "too large to solve"),
         (lambda: make("whittle", channels(known_model=False)), "model is hidden"),

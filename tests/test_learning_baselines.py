@@ -336,6 +336,14 @@ def test_greedy_is_usually_right_and_sometimes_wrong_for_good():
     assert greedy.mean() > thompson.mean()
 
 
+@pytest.mark.parametrize("horizon", [900, 2000, 500])
+def test_another_horizon_is_noticed_in_a_users_own_loop(horizon):
+    agent, env = make("ucb", BERNOULLI), gym.make(BERNOULLI, horizon=horizon)
+    observation = env.reset(seed=0)[0] if horizon == 900 else (env.reset(seed=0), env.step(4))[1][0]
+    with pytest.raises(ValueError, match="made for a horizon of 1000"):
+        agent.predict(observation)
+
+
 def test_what_fits_and_how_it_is_labelled():
     everywhere = {"random", "greedy", "epsilon-greedy", "ucb", "kl-ucb", "thompson"}
     sets = everywhere | {"lai-robbins", "agrawal", "moss", "bayes-ucb"}
@@ -369,7 +377,8 @@ def test_what_fits_and_how_it_is_labelled():
             lambda: evaluate(make("ucb", BERNOULLI), gym.make(BERNOULLI, horizon=99)),
             "horizon of 1000, not 99",
         ),
-        (lambda: evaluate(make("ucb", BERNOULLI), GAUSSIAN), "made for"),
+        (lambda: evaluate(make("ucb", BERNOULLI), GAUSSIAN), "another sigma"),
+        (lambda: evaluate(make("thompson", gym.make(BERNOULLI, prior=[1, 9])), BERNOULLI), "prior"),
     ],
 )
 def test_a_misuse_is_named(attempt, message):

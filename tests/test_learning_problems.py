@@ -179,6 +179,13 @@ def test_regret_is_never_negative_and_is_the_reference_minus_the_return(instance
     assert_mean(result.returns + result.regret, reference(env).value)
 
 
+@pytest.mark.parametrize(
+    ("env_id", "n_plays"), [(BERNOULLI, 9), (GAUSSIAN, 9), (MARKOV, 9), (SEARCH, 12)]
+)
+def test_the_best_action_in_any_order_has_no_regret_at_all(env_id, n_plays):
+    assert not regret_of("random", gym.make(env_id, n_plays=n_plays, horizon=50), 50).any()
+
+
 def test_markov_arms_get_left_in_bad_states_so_the_two_differ():
     result = evaluate(make("kl-ucb", MARKOV), MARKOV, 2000)
     assert_mean(result.regret, 71.725, 0.653)
@@ -270,6 +277,8 @@ TRANSPOSED = [[[0.9, 0.3], [0.1, 0.7]]] * 2
         (GAUSSIAN, {"means": [0, float("nan")]}, r"means\[1\] .* nan"),
         (GAUSSIAN, {"means": [1e8, 1e8 + 1]}, "means puts the arms near 1e.08"),
         (GAUSSIAN, {"prior": [0, -1]}, r"prior\[1\] must be positive.* -1"),
+        (GAUSSIAN, {"means": [0, 1e4, 1e4 + 4e-4], "sigma": 1e-5}, "too far from 0"),
+        (MARKOV, {"P": [TRANSPOSED[0], THREE_STATES[0]]}, "P must have parts of equal length"),
         (GAUSSIAN, {"sigma": 0}, "sigma must be positive"),
         (GAUSSIAN, {"sigma": [1, 2]}, "sigma must be a number"),
         (MARKOV, {"P": TRANSPOSED}, r"P\[0, 0\] must sum to 1, not 1.2.*transposed"),
@@ -299,9 +308,9 @@ TRANSPOSED = [[[0.9, 0.3], [0.1, 0.7]]] * 2
         (ADS, {"values": [1, 0, 1]}, r"values\[1\] must be positive"),
         (ADS, {"slot_factors": [0.5, 0.7]}, r"slot_factors\[1\] must be at most .* 0.7"),
         (ADS, {"slot_factors": [1.5]}, r"slot_factors\[0\] must be at most 1.* 1.5"),
-        (ADS, {"values": [1, 2]}, "length of slot_factors must be from 1 to 2, not 3"),
+        (ADS, {"values": [1, 2]}, "2 values, so give at most that many slot_factors"),
         (ADS, {"means": [0.1, 0.2]}, "means has 2 entries, but values has 8"),
-        (ADS, {"n_plays": 2}, "slot_factors has 3 entries, but n_plays is 2"),
+        (ADS, {"n_plays": 2}, "n_plays is 2, so give that many slot_factors, not 3"),
     ],
 )
 def test_a_bad_keyword_is_named(env_id, keywords, message):

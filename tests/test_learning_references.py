@@ -59,6 +59,17 @@ def test_constants_at_the_edges():
     assert lai_robbins_constant([0.3, 1]) == lai_robbins_constant([0.4, 0.4]) == 0
     assert lai_robbins_constant(MEANS, n_plays=9) == 0
     assert lai_robbins_constant([0.5, 0.5 + 2**-24]) == pytest.approx(2**23, rel=1e-6)
+    assert lai_robbins_constant([0, 0.1 + 0.2 - 0.3, -1], sigma=1) == pytest.approx(2)
+    slow, quick, worse = [[0.9, 0.1], [0.1, 0.9]], [[0.5, 0.5]] * 2, [[0.9, 0.1], [0.5, 0.5]]
+    assert (
+        len(
+            {
+                markov_lai_robbins_constant(P, [0, 1])
+                for P in ([slow, quick, worse], [quick, slow, worse])
+            }
+        )
+        == 1
+    )
     memoryless = [[[1 - mean, mean]] * 2 for mean in MEANS]
     assert markov_lai_robbins_constant(memoryless, [0, 1], 2) == pytest.approx(
         lai_robbins_constant(MEANS, 2)

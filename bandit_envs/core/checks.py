@@ -90,7 +90,13 @@ def floats(name: str, value: Any) -> Floats:
     if not (isinstance(value, np.ndarray) and value.dtype.kind in "iuf"):
         value = np.array(value, dtype=object)
         valid = np.array([_is_number(entry) for entry in value.flat], bool).reshape(value.shape)
-        require(name, value, valid, "a number")
+        if (
+            value.ndim
+            and all(isinstance(entry, list | tuple | np.ndarray) for entry in value.flat)
+            and value.size
+        ):
+            raise ValueError(f"{name} must have parts of equal length, not {show(value)}")
+        require(name, value, valid, "a number" if value.ndim else "a number or a list of numbers")
     return np.array(value, dtype=np.float64)
 
 

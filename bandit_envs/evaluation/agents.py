@@ -49,19 +49,10 @@ def takes_masks(agent: Any) -> bool:
 
 def wrappers_for(agent: Any, env: Unwrapped) -> FrozenWrappers:
     """None for an agent built from a description; else the env's, with the model's statistics."""
-    public = env.problem.description
-    built_for = getattr(agent, "description", None)
-    if isinstance(built_for, Description):
-        if (built_for.features, built_for.actions) != (public.features, public.actions):
-            raise ValueError(
-                f"the agent was made for {_summary(built_for)}, not {_summary(public)}"
-            )
-        if public.terminates and built_for.horizon != public.horizon:
-            raise ValueError(
-                f"the agent was made for a horizon of {built_for.horizon}, not {public.horizon}"
-            )
+    if isinstance(getattr(agent, "description", None), Description) and hasattr(agent, "mismatch"):
+        if difference := agent.mismatch(env.problem.description):
+            raise ValueError(f"the agent was made for {difference}: make it from this env")
         return FrozenWrappers((), env.problem)
-
     if is_sb3_model(agent):
         return wrappers_for_model(agent, env)
     return FrozenWrappers(env.wrappers, env.problem)
@@ -79,10 +70,3 @@ def seeded_globals(seed: int) -> Iterator[None]:
             restore.enter_context(torch.random.fork_rng(devices=[]))
             torch.default_generator.manual_seed(seed)
         yield
-
-
-def _summary(public: Description) -> str:
-    return (
-        f"{public.n_plays} of {public.n_arms} arms with {len(public.features)} features "
-        f"and {type(public.actions.space()).__name__} actions"
-    )

@@ -68,6 +68,11 @@ class ChannelModel:
         for array in self.starts, self.p01, self.p11, self.bandwidth, self.initial_belief:
             array.flags.writeable = False
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, ChannelModel) and all(
+            np.array_equal(value, getattr(other, name)) for name, value in vars(self).items()
+        )
+
     def check_objective(
         self, n_plays: int, horizon: int, discount: float
     ) -> tuple[int, int, float]:

@@ -43,14 +43,24 @@ def markov_lai_robbins_constant(P: ArrayLike, r: ArrayLike, n_plays: int = 1) ->
         rows = _excess(chains[worse], chains[last], chains[worse] - chains[last]).sum(axis=2)
         return np.asarray((laws[worse] * rows).sum(axis=1))
 
-    return _constant(laws @ rewards, n_plays, rates)
+    return _constant(laws @ rewards, n_plays, rates, laws_differ=True)
 
 
-def _constant(means: Floats, n_plays: int, divergences: Callable[[Flags, int], Floats]) -> float:
+def _constant(
+    means: Floats,
+    n_plays: int,
+    divergences: Callable[[Flags, int], Floats],
+    laws_differ: bool = False,
+) -> float:
     last = int(np.argsort(means)[-checks.whole("n_plays", n_plays, 1, len(means))])
     gaps = means[last] - means
-    worse = gaps > _TIED * np.abs(means[last])
-    return float((gaps[worse] / divergences(worse, last)).sum())
+    tolerance = _TIED * np.abs(means).max()
+    worse, tied = gaps > tolerance, np.flatnonzero(np.abs(gaps) <= tolerance)
+    # Chains with one mean may differ, and a worse arm must be told from the nearest of them.
+    nearest = np.min(
+        [divergences(worse, int(arm)) for arm in (tied if laws_differ else [last])], axis=0
+    )
+    return float((gaps[worse] / nearest).sum())
 
 
 def _excess(p: Floats, q: Floats, difference: Floats) -> Floats:

@@ -16,7 +16,7 @@ from bandit_envs.problems.learning.family import (
     beta_means,
     beta_prior,
 )
-from bandit_envs.problems.learning.statistics import ListState, position_features
+from bandit_envs.problems.learning.statistics import ROUNDING, ListState, position_features
 from bandit_envs.theory.order_statistics import best_weighted_beta_means
 from bandit_envs.theory.sample_model import SampleModel
 
@@ -96,14 +96,14 @@ class AdPlacement(Learning[AdState]):
             "slot_factors", checks.positives("slot_factors", slot_factors)
         )
         ceiling = np.concatenate([[1], factors[:-1]])
-        checks.require(
-            "slot_factors", factors, factors <= ceiling, "at most 1 and the one before it"
-        )
-        length = checks.whole(
-            "the length of slot_factors", len(factors), 1, min(count, MAX_LIST_LENGTH)
-        )
+        checks.require("slot_factors", factors, factors <= ceiling, "at most 1, and must not rise")
+        length = checks.whole("the length of slot_factors", len(factors), 1, MAX_LIST_LENGTH)
         if n_plays is not None and checks.whole("n_plays", n_plays, 1) != length:
-            raise ValueError(f"slot_factors has {length} entries, but n_plays is {n_plays}")
+            raise ValueError(f"n_plays is {n_plays}, so give that many slot_factors, not {length}")
+        if length > count:
+            raise ValueError(
+                f"there are {count} values, so give at most that many slot_factors, not {length}"
+            )
         model = SampleModel(prior=self._prior, slot_factors=tuple(factors.tolist()))
         own, most = [*position_features(length), "value"], length * float(self._values.max())
         super().__init__(model, count, length, horizon, action, shuffle, own, most)
@@ -114,6 +114,7 @@ class AdPlacement(Learning[AdState]):
         state = AdState(key, public, means)
         state.values = self._values[order]
         state.best = best_total(state.values * means, self._factors)
+        state.rounding = ROUNDING * public.n_plays * state.best
         state.observation[public.features["value"]] = state.values / self._values.max()
         state.exposure[:] = self._factors[:, None]
         return state

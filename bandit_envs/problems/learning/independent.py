@@ -165,7 +165,8 @@ class GaussianBandit(Independent):
     | `sigma` | 1.0 | the noise's standard deviation; public |
     | `n_arms`, `n_plays`, `horizon`, `action`, `shuffle` | | as in `BernoulliBandit-v0` |
 
-    Give `means` or `prior`, not both.
+    Give `means` or `prior`, not both. Observations are float32, so the best means must lie within
+    100,000 times `sigma`, or times the gap between them, of 0.
 
     ## Actions
 
@@ -207,7 +208,9 @@ class GaussianBandit(Independent):
         model = SampleModel(checks.positive("sigma", sigma), law)
         fixed = None if means is None else checks.reals("means", means)
         super().__init__(model, fixed, n_arms, n_plays, horizon, action, shuffle)
-        centre, spread = law or (float(self._means.mean()), float(np.ptp(self._means)))
+        last = np.sort(self._means)[-self.description.n_plays]
+        gaps = np.abs(self._means - last)
+        centre, spread = law or (last, gaps.min(where=gaps > 0, initial=np.inf))
         if abs(centre) > _MOST_OFFSET * max(spread, sigma):
             raise ValueError(
                 f"{'prior' if law else 'means'} puts the arms near {centre:g}, too far from 0 for "

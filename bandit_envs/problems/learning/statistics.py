@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 
 from bandit_envs.core.arrays import Floats, Ints, Keys, Observations
+from bandit_envs.core.elementary import log
 from bandit_envs.core.features import Feature, Features
 from bandit_envs.core.jit import inlined_kernel, lean_kernel
 from bandit_envs.core.problem import Description
 from bandit_envs.core.state import State
 
 COUNT, _MEAN, _WIDTH, FIRST_OWN = range(4)
+ROUNDING = 1e-14
 
 
 def time_unit(horizon: int) -> int:
@@ -43,6 +45,8 @@ class LearningState(State):
         features, plays = public.features, (public.n_plays, len(key))
         super().__init__(key, features.size)
         self.means = means
+        self.rounding = ROUNDING * public.n_plays * np.abs(means).max(axis=0)
+        """A regret this small comes from summing the best arms in another order, and is 0."""
         self.total = np.zeros(means.shape)
         self.last_arms, self.samples = np.zeros(plays, np.uint64), np.zeros(plays)
         self.scratch = np.zeros((3, len(key)))
@@ -60,6 +64,7 @@ class LearningState(State):
             exposed,
             self.reward,
             self.regret,
+            self.rounding,
             float(unit),
             self.last_arms,
             self.total,
@@ -86,6 +91,28 @@ def cell(feature: int, arm: int, n_arms: int) -> np.uint64:
 
 
 @lean_kernel
+def read_clock(
+    observation: Observations, n_arms: int, unit: float, horizon: int, steps: Floats, logs: Floats
+) -> bool:
+    """Write t and ln max(t, 1). Says whether the first episode's observation suits `horizon`."""
+    time_left, in_step = observation[len(observation) - 2], True
+    for row in range(len(steps)):
+        steps[row] = horizon - time_left[row] * unit
+        in_step &= time_left[row] == time_left[0]
+    shared = log(max(steps[0], 1.0))  # the episodes of a batch are mostly in step
+    for row in range(len(steps)):
+        logs[row] = shared if in_step else log(max(steps[row], 1.0))
+    for arm in range(n_arms):
+        count, width = (
+            observation[cell(COUNT, arm, n_arms), 0],
+            observation[cell(_WIDTH, arm, n_arms), 0],
+        )
+        if count > 0 or width != 1:  # `width` gives the count without the unit
+            return not (0 < width < 1 and abs((1 + count * unit) * width**2 - 1) > 0.2)
+    return bool(steps[0] == 0)
+
+
+@lean_kernel
 def _record(
     arms: Ints,
     samples: Floats,
@@ -93,6 +120,7 @@ def _record(
     exposed: Any,
     reward: Floats,
     regret: Floats,
+    rounding: Floats,
     unit: float,
     last_arms: Keys,
     total: Floats,
@@ -144,7 +172,7 @@ def _record(
         observation[time_left, row] -= step
     for row in range(n_rows):
         observation[last_reward, row] = reward[row]
-        regret[row] = max(regret[row], 0.0)  # the best arms, summed in another order, may round up
+        regret[row] = regret[row] if regret[row] > rounding[row] else 0.0
 
 
 @lean_kernel

@@ -91,7 +91,7 @@ class WebSearch(Learning[SearchState]):
                 f"relevance must have a row for each of the {len(shares)} user_shares and a column "
                 f"for each document, not shape {chances.shape}"
             )
-        count = arm_count(n_arms, {"relevance": chances[0]}, 0)
+        count = arm_count(n_arms, {"each row of relevance": chances[0]}, 0)
         length = checks.whole("n_plays", n_plays, 1, MAX_LIST_LENGTH)
         model, own = SampleModel(stops_at_click=True), position_features(length)
         super().__init__(model, count, length, horizon, action, shuffle, own, most_reward=1.0)

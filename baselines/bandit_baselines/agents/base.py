@@ -36,7 +36,7 @@ class Agent(ABC, Generic[Memory]):
     """What the agent is told."""
     remembers: ClassVar[bool] = False
     """Whether it needs more of the past than the observation holds."""
-    batch_invariant: ClassVar[bool] = True
+    batch_invariant: ClassVar[bool] = False
     """Whether it plays an episode the same way, to the bit, in any batch."""
     borrows_observation: ClassVar[bool] = False
     """Whether it neither keeps nor changes what it is shown, and so needs no copy of it."""
@@ -50,6 +50,16 @@ class Agent(ABC, Generic[Memory]):
     def misfit(cls, description: Description) -> str | None:
         """Why this agent cannot play such a problem, or None if it can."""
         return None
+
+    def mismatch(self, other: Description) -> str | None:
+        """What it was made for, if that would make it misread the problem `other`."""
+        mine, theirs = (
+            f"{one.n_plays} of {one.n_arms} arms with {type(one.actions.space()).__name__} actions"
+            for one in (self.description, other)
+        )
+        if mine != theirs:
+            return f"{mine}, not {theirs}"
+        return None if self.description.features == other.features else "another observation"
 
     def new_memory(self, key: Keys) -> Memory:
         """The memory at the start of episodes. Its `key` and `t` address the random streams."""
@@ -123,6 +133,12 @@ class Agent(ABC, Generic[Memory]):
         rows = np.flatnonzero(out_of_step)
         keys = episode_keys(memory.key[rows], Purpose.TRAIN.value, memory.t[rows])
         memory.replace(rows, self.new_memory(keys))
+
+
+class Baseline(Agent[Memory]):
+    """A classic policy. It draws only from its memory's streams, and only reads its view."""
+
+    batch_invariant = borrows_observation = True
 
 
 def _checked(scores: Any, shape: tuple[int, int]) -> Floats:

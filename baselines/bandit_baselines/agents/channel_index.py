@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bandit_baselines.agents.base import Agent, View
+from bandit_baselines.agents.base import Baseline, View
 from bandit_envs.core.arrays import Floats, Observations
 from bandit_envs.core.jit import kernel, lean_kernel
 from bandit_envs.core.problem import KNOWN_MODEL, Description
@@ -24,9 +24,8 @@ def needs_known_channels(description: Description) -> str | None:
     return needs_channels(description) or (None if known else "the channels' model is hidden")
 
 
-class KnownChannelAgent(Agent[Batch]):
+class KnownChannelAgent(Baseline[Batch]):
     label = KNOWN_MODEL
-    borrows_observation = True
 
     @classmethod
     def misfit(cls, description: Description) -> str | None:

@@ -4,7 +4,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from bandit_baselines.agents.base import Agent, View
+from bandit_baselines.agents.base import Baseline, View
 from bandit_baselines.agents.channel_index import Whittle, WhittleRanking, needs_channels
 from bandit_envs.core.arrays import Floats, Ints, Keys, Observations
 from bandit_envs.core.jit import kernel, lean_kernel, summing_kernel
@@ -49,7 +49,7 @@ class Posterior(Batch):
         self.seen_in = np.full(shape, -1)
 
 
-class GridWhittle(Agent[Posterior]):
+class GridWhittle(Baseline[Posterior]):
     label = LEARNING
     remembers = True
     samples: ClassVar[bool]

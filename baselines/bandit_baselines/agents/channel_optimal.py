@@ -4,7 +4,7 @@ from typing import cast
 
 import numpy as np
 
-from bandit_baselines.agents.base import Agent, View
+from bandit_baselines.agents.base import Baseline, View
 from bandit_baselines.agents.channel_index import needs_known_channels
 from bandit_envs.core.arrays import Floats, Keys
 from bandit_envs.core.problem import KNOWN_MODEL, Description
@@ -20,7 +20,7 @@ class Sightings(Batch):
         self.codes = np.zeros((n_arms, len(key)), np.int64)
 
 
-class Optimal(Agent[Sightings]):
+class Optimal(Baseline[Sightings]):
     """Senses a best set of the dynamic program, which foresees `changes`."""
 
     label = KNOWN_MODEL
@@ -44,6 +44,13 @@ class Optimal(Agent[Sightings]):
         if not is_small(description.n_arms, description.n_plays, description.horizon):
             return "it is too large to solve exactly"
         return None
+
+    def mismatch(self, other: Description) -> str | None:
+        mine, theirs = (
+            (one.horizon, one.discount, one.model_is_exact, one.model)
+            for one in (self.description, other)
+        )
+        return super().mismatch(other) if mine == theirs else "another model, horizon or discount"
 
     def new_memory(self, key: Keys) -> Sightings:
         return Sightings(key, self.description.n_arms)

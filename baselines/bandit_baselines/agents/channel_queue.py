@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bandit_baselines.agents.base import Agent, View
+from bandit_baselines.agents.base import Baseline, View
 from bandit_baselines.agents.channel_index import expected_reward, needs_channels
 from bandit_envs.core import checks
 from bandit_envs.core.arrays import Floats, Ints, Keys, Observations
@@ -19,7 +19,7 @@ class Line(Batch):
         self.channels = np.zeros((n_arms, len(key)), np.int64)
 
 
-class Queue(Agent[Line]):
+class Queue(Baseline[Line]):
     """Keeps the channels in a list and senses its first K (Zhao, Krishnamachari and Liu 2008).
 
     With positive correlation the new list is: sensed idle, unsensed, sensed busy. With negative

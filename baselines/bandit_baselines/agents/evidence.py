@@ -5,13 +5,11 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from bandit_baselines.agents.base import Agent, Memory, View
+from bandit_baselines.agents.base import Baseline, Memory, View
 from bandit_envs.core.arrays import Floats, Observations
-from bandit_envs.core.elementary import log
-from bandit_envs.core.jit import lean_kernel
 from bandit_envs.core.problem import LEARNING, Description
 from bandit_envs.core.state import Batch
-from bandit_envs.problems.learning.statistics import time_unit
+from bandit_envs.problems.learning.statistics import read_clock, time_unit
 from bandit_envs.theory.sample_model import SampleModel
 
 
@@ -28,11 +26,10 @@ class Evidence(NamedTuple):
     """ln max(t, 1)"""
 
 
-class SampleAgent(Agent[Memory]):
+class SampleAgent(Baseline[Memory]):
     """An agent for arms whose means are learned from samples."""
 
     label = LEARNING
-    borrows_observation = True
 
     def __init__(self, description: Description, seed: int = 0) -> None:
         super().__init__(description, seed)
@@ -49,10 +46,22 @@ class SampleAgent(Agent[Memory]):
     def misfit_samples(cls, model: SampleModel, n_plays: int) -> str | None:
         return None
 
+    def mismatch(self, other: Description) -> str | None:
+        if self.description.horizon != other.horizon:
+            return f"a horizon of {self.description.horizon}, not {other.horizon}"
+        if self.model != other.model:
+            return "another sigma, prior or kind of arm"
+        return super().mismatch(other)
+
     def evidence(self, view: View) -> Evidence:
-        time_left = view["time_left"]
-        steps, log_steps = np.empty(time_left.size), np.empty(time_left.size)
-        _clock(time_left, self.unit, self.description.horizon, steps, log_steps)
+        steps, log_steps = np.empty(view.columns.shape[1]), np.empty(view.columns.shape[1])
+        horizon = self.description.horizon
+        if not read_clock(
+            view.columns, self.description.n_arms, self.unit, horizon, steps, log_steps
+        ):
+            raise ValueError(
+                f"the agent was made for a horizon of {horizon}, and this env has another"
+            )
         return Evidence(view["count"], view["mean"], self.unit, steps, log_steps)
 
 
@@ -76,15 +85,3 @@ def needs_sets(model: SampleModel) -> str | None:
 
 def needs_bounded_samples(model: SampleModel) -> str | None:
     return None if model.sigma is None else "its samples are not bounded"
-
-
-@lean_kernel
-def _clock(time_left: Observations, unit: float, horizon: int, steps: Floats, logs: Floats) -> None:
-    """The episodes of a batch are mostly in step, and then share one logarithm."""
-    in_step = True
-    for row in range(len(steps)):
-        steps[row] = horizon - time_left[0, row] * unit
-        in_step &= time_left[0, row] == time_left[0, 0]
-    shared = log(max(steps[0], 1.0))
-    for row in range(len(steps)):
-        logs[row] = shared if in_step else log(max(steps[row], 1.0))

@@ -1,17 +1,16 @@
 """The policy that every score is measured from."""
 
-from bandit_baselines.agents.base import Agent, View
+from bandit_baselines.agents.base import Baseline, View
 from bandit_envs.core.arrays import Floats
 from bandit_envs.core.problem import LEARNING
 from bandit_envs.core.state import Batch
 from bandit_envs.core.streams import SAMPLE, uniforms
 
 
-class Random(Agent[Batch]):
+class Random(Baseline[Batch]):
     """Plays K arms drawn evenly."""
 
     label = LEARNING
-    borrows_observation = True
 
     def scores(self, view: View, memory: Batch) -> Floats:
         return uniforms(memory.key, SAMPLE, memory.t, self.description.n_arms)

@@ -27,7 +27,6 @@ class SharedNetwork(Agent[Batch]):
     """Scores every arm with one tanh network on its own features and the global ones."""
 
     borrows_observation = True
-    batch_invariant = False  # matrix products round differently in batches of different sizes
 
     def __init__(
         self, description: Description, layers: list[Layer], record: dict[str, Any], seed: int = 0
@@ -44,7 +43,7 @@ class SharedNetwork(Agent[Batch]):
             values = weight @ values
             values += bias[:, None]
             np.tanh(values, out=values)
-        # BLAS may round equal columns differently, which would settle ties by position.
+        # A BLAS product with one row may round equal columns differently, and so break a tie.
         weight, bias = self.layers[-1]
         return np.asarray(np.einsum("i,ij->j", weight[0], values) + bias, np.float64).reshape(
             n_arms, -1
