@@ -57,21 +57,25 @@ def vector_stepping(env_id, count=1024, steps=2000, **keywords):
     return work, count * len(actions)
 
 
-def evaluating(name, episodes=1000, env_id=CHANNELS, **keywords):
+def evaluating(name, episodes=1000, env_id=CHANNELS, copied=False, **keywords):
     env = gym.make(env_id, **keywords)
     agent = bandit_baselines.make(name, env)
+    agent.borrows_observation = not copied
     work = partial(bandit_envs.evaluate, agent, env, episodes, progress=False)
     return work, episodes * env.unwrapped.problem.description.horizon
 
 
-def evaluation_race(name, env_id, horizon, by_hand, target):
+def evaluation_race(name, env_id, horizon, by_hand, target, copied=False):
     """Both sides must earn the same, within four standard errors of their difference."""
-    ours, theirs = evaluating(name, 1000, env_id, horizon=horizon), partial(by_hand, 1000, horizon)
+    ours, theirs = (
+        evaluating(name, 1000, env_id, copied, horizon=horizon),
+        partial(by_hand, 1000, horizon),
+    )
     result = ours[0]()
     earned = result.returns / horizon if result.regret is None else result.regret
     if abs(earned.mean() - (peer := theirs())) > 4 * earned.std() * (2 / 1000) ** 0.5:
         sys.exit(f"the two sides do different work: {name} gives {earned.mean()} here, not {peer}")
-    return f"evaluate {name}; NumPy", ours, (theirs, ours[1]), target
+    return f"evaluate {name}{', copied' * copied}; NumPy", ours, (theirs, ours[1]), target
 
 
 def races():
@@ -79,12 +83,13 @@ def races():
     yield "1,024 envs; CartPole-v1", vector_stepping(CHANNELS), vector_stepping("CartPole-v1"), 2.5
     yield evaluation_race("myopic", CHANNELS, 1000, yardstick.myopic_channels, 1.5)
     yield evaluation_race("ucb", BERNOULLI, 10_000, yardstick.ucb, 2)
+    yield evaluation_race("ucb", BERNOULLI, 10_000, yardstick.ucb, 0, copied=True)
     yield evaluation_race("kl-ucb", BERNOULLI, 10_000, yardstick.kl_ucb, 2)
     yield evaluation_race("thompson", BERNOULLI, 10_000, yardstick.thompson, 2)
 
 
 def against_peers():
-    print(f"{'Work; peer':28}{'M steps/s':>10}{'peer':>8}{'ratio':>7}{'target':>8}")
+    print(f"{'Work; peer':30}{'M steps/s':>10}{'peer':>8}{'ratio':>7}{'target':>8}")
     met = True
     for title, *sides, target in races():
         # The first round compiles. Sides alternate, so that both meet the same noise.
@@ -93,7 +98,7 @@ def against_peers():
         ]
         ratio = statistics.median(ours / theirs for ours, theirs in rates)
         ours, theirs = np.median(rates, axis=0)
-        print(f"{title:28}{ours:10.2f}{theirs:8.2f}{ratio:7.2f}{target:8.1f}")
+        print(f"{title:30}{ours:10.2f}{theirs:8.2f}{ratio:7.2f}{target or '':>8}")
         met &= ratio >= target
     return met
 
