@@ -27,7 +27,12 @@ def reward_curves(curves: Mapping[str, Curve], reference: Reference, discount: f
         len(curves), f"{'Discounted mean' if discount < 1 else 'Mean'} reward per step so far"
     )
     steps = next(iter(curves.values())).steps
-    slots = np.array([discounted_slots(count, discount) for count in steps])
+    # The first steps would stand on the axis, and only stretch its range.
+    kept = slice(np.searchsorted(steps, steps[-1] / 100), None)
+    curves = {
+        name: Curve(steps[kept], one.mean[kept], one.error[kept]) for name, one in curves.items()
+    }
+    slots = np.array([discounted_slots(count, discount) for count in steps[kept]])
     top = axes.axhline(reference.value / slots[-1], **_THEORY)
     _draw(figure, axes, curves, slots, [(reference.kind, top)])
     axes.set_xlim(0, steps[-1])
