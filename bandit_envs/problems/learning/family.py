@@ -8,12 +8,13 @@ import numpy as np
 from bandit_envs.core import checks
 from bandit_envs.core.actions import actions_for
 from bandit_envs.core.arrays import Floats, Ints, Keys
-from bandit_envs.core.problem import KNOWN_PRIOR, LEARNING, Description, Problem
+from bandit_envs.core.problem import KNOWN_PRIOR, LEARNING, Description, Problem, Reference
 from bandit_envs.core.sampling import betas
 from bandit_envs.core.streams import START, shuffled
 from bandit_envs.problems.learning.statistics import LearningState, learning_features, time_unit
 from bandit_envs.theory.sample_model import SampleModel
 
+DEFAULT_ARMS = 9
 MAX_LIST_LENGTH = 256
 # A Gaussian sample has no bound, and one made from the hidden means would give them away.
 _UNBOUNDED = (-1e30, 1e30)
@@ -55,6 +56,11 @@ class Learning(Problem[OwnState]):
         if self._shuffle:
             return shuffled(key, n_arms)
         return np.arange(n_arms)[:, None].repeat(len(key), axis=1)
+
+    def oracle(self, means: Floats) -> Reference:
+        """The return of playing the K largest of fixed `means` in every step."""
+        public = self.description
+        return Reference(public.horizon * float(np.sort(means)[-public.n_plays :].sum()), "oracle")
 
     def truth(self, state: OwnState, row: int) -> Floats:
         return state.means[:, row].copy()

@@ -13,6 +13,7 @@ from bandit_envs.core.problem import Reference
 from bandit_envs.core.sampling import normal, normals
 from bandit_envs.core.streams import SAMPLE, START, Purpose, stream, uniform
 from bandit_envs.problems.learning.family import (
+    DEFAULT_ARMS,
     Learning,
     arm_count,
     best_total,
@@ -25,7 +26,6 @@ from bandit_envs.theory.lai_robbins import lai_robbins_constant
 from bandit_envs.theory.order_statistics import best_beta_means, best_normal_means
 from bandit_envs.theory.sample_model import SampleModel
 
-_DEFAULT_ARMS = 9
 _MOST_OFFSET = 1e5
 
 
@@ -34,7 +34,7 @@ class Independent(Learning[LearningState]):
 
     def __init__(self, model: SampleModel, means: Floats | None, n_arms: Any, *shared: Any) -> None:
         given = {} if means is None else {"means": checks.flat_list("means", means)}
-        count = arm_count(n_arms, given, _DEFAULT_ARMS)
+        count = arm_count(n_arms, given, DEFAULT_ARMS)
         super().__init__(model, count, *shared)
         self._model = model
         self._means = given.get("means", np.arange(1, count + 1) / (count + 1))
@@ -68,11 +68,9 @@ class Independent(Learning[LearningState]):
         state.record(arms, self._unit)
 
     def reference(self) -> Reference:
-        prior, public = self._model.prior, self.description
-        best = (
-            self._best_on_average(prior) if prior else np.sort(self._means)[-public.n_plays :].sum()
-        )
-        return Reference(public.horizon * float(best), "oracle")
+        if prior := self._model.prior:
+            return Reference(self.description.horizon * self._best_on_average(prior), "oracle")
+        return self.oracle(self._means)
 
     def regret_constant(self) -> float | None:
         if self._model.prior:

@@ -8,7 +8,7 @@ from bandit_envs.core.arrays import Floats, Ints, Keys, Observations
 from bandit_envs.core.jit import lean_kernel
 from bandit_envs.core.problem import Reference
 from bandit_envs.core.streams import MOVE, Purpose, pick, stream, uniform
-from bandit_envs.problems.learning.family import Learning, arm_count, best_total
+from bandit_envs.problems.learning.family import DEFAULT_ARMS, Learning, arm_count, best_total
 from bandit_envs.problems.learning.statistics import COUNT, FIRST_OWN, LearningState, cell
 from bandit_envs.theory.lai_robbins import markov_lai_robbins_constant
 from bandit_envs.theory.markov_chains import irreducible_chains, stationary_laws
@@ -78,7 +78,7 @@ class MarkovRewards(Learning[ChainState]):
     ) -> None:
         self._one_parameter_family = P is None
         if P is None:
-            count = arm_count(n_arms, {}, 9)
+            count = arm_count(n_arms, {}, DEFAULT_ARMS)
             rises = 0.2 * np.arange(1, count + 1)[:, None] / (count + 1) + [0, 0.8]
             P = np.stack([1 - rises, rises], axis=2)
         self._chains = irreducible_chains("P", P)
@@ -123,10 +123,7 @@ class MarkovRewards(Learning[ChainState]):
         state.record(arms, self._unit)
 
     def reference(self) -> Reference:
-        public = self.description
-        return Reference(
-            public.horizon * float(np.sort(self._means)[-public.n_plays :].sum()), "oracle"
-        )
+        return self.oracle(self._means)
 
     def regret_constant(self) -> float | None:
         if not self._one_parameter_family:
